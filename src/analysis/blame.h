@@ -1,0 +1,13 @@
+// Puts a dependence into words.
+#pragma once
+
+#include "analysis/loop_facts.h"
+
+namespace heddle::analysis {
+
+/// A refusal that shows both ends of `edge`. `reason` is Dependence, MayAlias, FloatReduction or LiveScratch.
+Refusal blame(Reason reason, const Dependence& edge, const Loop& loop);
+
+Refusal overBudget();
+
+} // namespace heddle::analysis

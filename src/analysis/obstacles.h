@@ -1,0 +1,11 @@
+// What keeps a loop's iterations in order whatever memory they touch: jumps, outside effects, unknown code.
+#pragma once
+
+#include "analysis/facts.h"
+#include "analysis/refusal.h"
+
+namespace heddle::analysis {
+
+std::vector<Refusal> findObstacles(const Facts& facts, const Loop& loop);
+
+} // namespace heddle::analysis

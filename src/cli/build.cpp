@@ -1,0 +1,106 @@
+#include "cli/build.h"
+
+#include "cli/compiler.h"
+#include "cli/runtime_files.h"
+#include "cli/stand_ins.h"
+
+#include <fmt/format.h>
+#include <llvm/Support/Program.h>
+
+namespace heddle::cli {
+namespace {
+
+using Role = Argument::Role;
+
+constexpr std::string_view runtimeObject = "runtime.o";
+
+/// `arguments`, or a response file with them if they are too many for one command.
+Words fitted(const Words& arguments, const fs::path& responseFile) {
+  const std::vector<llvm::StringRef> words(arguments.begin(), arguments.end());
+  if (llvm::sys::commandLineFitsWithinSystemLimits("", words)) return arguments;
+  std::string text;
+  for (const std::string& word : arguments)
+    text += fmt::format("\"{}\"\n", replaceAll(replaceAll(word, "\\", "\\\\"), "\"", "\\\""));
+  writeFile(responseFile, text);
+  return {'@' + responseFile.string()};
+}
+
+/// For a runtime that serves these sources alone, which have no pipeline.
+Words trimmingFlags(const Rewritten& rewritten) {
+  const auto unless = [&](std::string_view call, const char* flag) {
+    const auto calls = [&](const auto& text) { return text && contains(*text, call); };
+    return std::ranges::any_of(rewritten.texts, calls) ? Words{} : Words{flag};
+  };
+  return Words{"-DHEDDLE_NO_PIPELINES"} + unless("heddle_nest_begin", "-DHEDDLE_NO_NESTS") +
+         unless("heddle_schedule_begin", "-DHEDDLE_NO_IRREGULAR") +
+         unless("heddle_lap_begin", "-DHEDDLE_NO_SCATTERS") + unless("heddle_join_end", "-DHEDDLE_NO_JOINS");
+}
+
+} // namespace
+
+Words runtimeFlags(const CompilerLine& line) {
+  const bool mayEndInLibrary = line.goal() != CompilerLine::Goal::Link || line.has({"-shared", "-r"});
+  return line.targetFlags() + Words{"-std=c11", "-O2", "-pthread"} +
+         (mayEndInLibrary ? Words{"-fPIC"} : Words{});
+}
+
+Build::Build(const CompilerLine& line, const std::vector<frontend::Source>& sources,
+             const Rewritten& rewritten, bool mayRunPipelines)
+    : line_(line), sourceCount_(sources.size()), usesRuntime_(rewritten.usesRuntime),
+      usesOpenMp_(rewritten.usesOpenMp) {
+  std::vector<Command> commands;
+  if (usesRuntime_) {
+    for (const auto& [name, text] : runtimeFiles()) writeFile(directory_ / "runtime" / name, text);
+    if (rewritten.usesMpi) mpi_ = mpiFlags(line, rewritten.topology);
+    if (mpi_)
+      for (const auto& [name, text] : mpiFiles()) writeFile(directory_ / "runtime" / name, text);
+    const Words flags = runtimeFlags(line) + (mpi_              ? mpi_->compile
+                                              : mayRunPipelines ? Words{}
+                                                                : trimmingFlags(rewritten));
+    const fs::path source = directory_ / "runtime" / (mpi_ ? mpiRuntimeSource : runtimeSource);
+    commands.push_back(
+        compilerCommand({.flags = flags}, {"-w", "-c", source, "-o", directory_ / runtimeObject}));
+  }
+  const std::vector<Words> inputs = placeStandIns(sources, rewritten, directory_ / "root");
+  const Words spreading = rewritten.maySpreadData ? spreadingFlags(sources.front()) : Words{};
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    const Words openMp = usesOpenMp_ && rewritten.texts[i] ? openMpFlags(sources[i]) : Words{};
+    commands.push_back(
+        compilerCommand(sources[i], openMp + spreading + inputs[i] + Words{"-w", "-c", "-o", object(i)}));
+  }
+  runCompilers(commands);
+}
+
+fs::path Build::link() const {
+  // `main` may be in a library, which must come after what asks for it.
+  Words arguments = mpi_ ? Words{directory_ / runtimeObject} : Words{};
+  std::size_t linked = 0;
+  if (!line_.has(Role::CSource))
+    while (linked < sourceCount_) arguments.push_back(object(linked++));
+  for (const Argument& argument : line_.arguments()) {
+    if (argument.isSource())
+      arguments.push_back(object(linked++));
+    else if (argument.role != Role::Driver)
+      arguments += argument.words;
+  }
+  if (usesRuntime_) arguments += (mpi_ ? mpi_->link : Words{directory_ / runtimeObject}) + Words{"-pthread"};
+  if (usesOpenMp_) arguments.emplace_back("-fopenmp");
+  fs::path program = directory_ / "program";
+  arguments += Words{"-w", "-o", program};
+  runCompilers({{.words = compilerCommand() + fitted(arguments, directory_ / "arguments")}});
+  return program;
+}
+
+fs::path Build::selfContainedObject(std::size_t source) const {
+  if (!usesRuntime_) return object(source);
+  fs::path merged = directory_ / fmt::format("{}-merged.o", source);
+  Words flags = line_.targetFlags();
+  std::erase_if(flags, [](const std::string& flag) { return contains(flag, "sanitize"); });
+  runCompilers({compilerCommand(
+      {.flags = flags}, {"-r", "-nostdlib", object(source), directory_ / runtimeObject, "-o", merged})});
+  return merged;
+}
+
+fs::path Build::object(std::size_t source) const { return directory_ / fmt::format("{}.o", source); }
+
+} // namespace heddle::cli

@@ -1,0 +1,31 @@
+#include "cli/commands.h"
+#include "cli/status.h"
+#include "support/error.h"
+
+namespace heddle::cli {
+namespace {
+
+int dispatch(const Words& arguments) {
+  const std::optional<Request> request = readRequest(arguments);
+  if (!request) return status::done;
+  switch (request->command) {
+  case Request::Command::Calibrate: return calibrate(*request);
+  case Request::Command::Cc: return cc(*request);
+  case Request::Command::Encapsulate: return encapsulate(*request);
+  case Request::Command::Explain: return explain(*request);
+  case Request::Command::Explore: return explore(*request);
+  case Request::Command::Parallelize: return parallelize(*request);
+  case Request::Command::Partition: return partitionGraph(*request);
+  case Request::Command::Profile: return profile(*request);
+  case Request::Command::Simulate: return simulate(*request);
+  case Request::Command::Verify: return verify(*request);
+  }
+  bug("a command that nothing runs");
+}
+
+} // namespace
+} // namespace heddle::cli
+
+int main(int argc, char** argv) {
+  return heddle::cli::statusOf([&] { return heddle::cli::dispatch({argv + 1, argv + argc}); });
+}
