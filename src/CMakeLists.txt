@@ -85,3 +85,8 @@ target_sources(heddle_report PRIVATE empty_page.cpp)
 
 add_executable(heddle cli/main.cpp)
 target_link_libraries(heddle PRIVATE heddle_cli)
+set_target_properties(heddle PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+# Under this name the program is `heddle cc`.
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+file(CREATE_LINK heddle ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/heddle-cc SYMBOLIC)

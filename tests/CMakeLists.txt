@@ -31,13 +31,12 @@ set_property(TARGET traces_test PROPERTY LINK_LIBRARIES
 add_subdirectory(runtime)
 
 # lit and FileCheck. `tests/run-lit FILE` in the build directory runs one test.
-find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 find_file(LIT lit.py HINTS ${LLVM_INSTALL_PREFIX}/build/utils/lit REQUIRED)
 file(GENERATE OUTPUT run-lit CONTENT "#!/bin/sh
 exec '${Python3_EXECUTABLE}' '${LIT}' --verbose '-Dheddle=$<TARGET_FILE:heddle>' \\
   '-Dllvm_tools=${LLVM_TOOLS_BINARY_DIR}' '-Doutput=${CMAKE_CURRENT_BINARY_DIR}/lit-output' \"$@\"
 " FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
-foreach(suite cli lit)
+foreach(suite cli install lit)
   add_test(NAME ${suite} COMMAND ${CMAKE_CURRENT_BINARY_DIR}/run-lit -j1 ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
   set_tests_properties(${suite} PROPERTIES COST 100)
 endforeach()

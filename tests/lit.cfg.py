@@ -1,4 +1,4 @@
-"""The lit suite in cli/ and lit/. The build directory's tests/run-lit starts it with the parameters below."""
+"""The lit suite in cli/, install/ and lit/. The build directory's tests/run-lit starts it with the parameters below."""
 import os
 import shlex
 import sys
@@ -23,6 +23,7 @@ config.substitutions += [
     ("%same", shlex.join([sys.executable, f"{tests}/tools/same_output.py", "--heddle", parameters["heddle"]])),
     ("%mpi", shlex.quote(f"{tests}/../scripts/mpi-run")),
     ("%cached", shlex.join([f"{tests}/tools/cached-cc", os.path.dirname(parameters["heddle"]) + "/../runtime-cache"])),
+    ("%build", shlex.quote(os.path.dirname(os.path.dirname(parameters["heddle"])))),
     ("%exits", shlex.quote(f"{tests}/tools/exits")),
     ("%python", shlex.quote(sys.executable)),
 ]

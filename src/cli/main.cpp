@@ -23,9 +23,16 @@ int dispatch(const Words& arguments) {
   bug("a command that nothing runs");
 }
 
+/// `heddle-cc` is a link to this program, for places that take a compiler without arguments.
+Words argumentsOf(int argc, char** argv) {
+  const bool isCc = fs::path(argv[0]).filename() == "heddle-cc";
+  return (isCc ? Words{"cc"} : Words{}) + Words(argv + 1, argv + argc);
+}
+
 } // namespace
 } // namespace heddle::cli
 
 int main(int argc, char** argv) {
-  return heddle::cli::statusOf([&] { return heddle::cli::dispatch({argv + 1, argv + argc}); });
+  using namespace heddle::cli;
+  return statusOf([&] { return dispatch(argumentsOf(argc, argv)); });
 }

@@ -1,0 +1,65 @@
+# heddle_parallelize(TARGET [--heddle-NAME[=VALUE]]...) compiles and links TARGET's C through `heddle cc`.
+if(CMAKE_VERSION VERSION_LESS 3.21)
+  message(FATAL_ERROR "heddle_parallelize needs CMake 3.21 or newer")
+endif()
+cmake_policy(VERSION 3.21)
+
+function(heddle_parallelize target)
+  _heddle_check("${target}")
+  set(options "")
+  set(inputs "")
+  foreach(option IN LISTS ARGN)
+    if(NOT option MATCHES "^--heddle-")
+      message(FATAL_ERROR "heddle_parallelize takes options of the form --heddle-NAME=VALUE, not '${option}'")
+    endif()
+    # A platform with neither a dot nor a slash is one of heddle's own.
+    if(option MATCHES "^(--heddle-(plan|profile|effects|platform))=(.+)$" AND NOT option MATCHES "^--heddle-platform=[^./]*$")
+      string(REGEX MATCH "^([^=]*)=(.*)$" option "${option}")
+      cmake_path(ABSOLUTE_PATH CMAKE_MATCH_2 NORMALIZE OUTPUT_VARIABLE input)
+      set(option "${CMAKE_MATCH_1}=${input}")
+      list(APPEND inputs "${input}")
+    endif()
+    list(APPEND options "${option}")
+  endforeach()
+
+  # Makefiles do not notice a changed launcher, so the options are an input too. This writes only a change.
+  set(record "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.heddle-options")
+  file(CONFIGURE OUTPUT "${record}" CONTENT "@options@\n" @ONLY)
+  get_property(program GLOBAL PROPERTY HEDDLE_PROGRAM)
+  list(APPEND inputs "${record}" "${program}")
+
+  set(launcher "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/launch" "${program}" ${options})
+  set_target_properties(${target} PROPERTIES
+    C_COMPILER_LAUNCHER "${launcher}" C_LINKER_LAUNCHER "${launcher}" HEDDLE_INPUTS "${inputs}")
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${inputs})
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]] CALL _heddle_depend [[${target}]])")
+endfunction()
+
+function(_heddle_check target)
+  if(NOT TARGET "${target}")
+    message(FATAL_ERROR "heddle_parallelize: there is no target '${target}'")
+  endif()
+  if(NOT CMAKE_GENERATOR MATCHES "Ninja|Makefiles")
+    message(FATAL_ERROR "heddle_parallelize needs a Ninja or Makefile generator")
+  endif()
+  if(CMAKE_C_COMPILER MATCHES "/heddle(-cc)?$" OR CMAKE_C_COMPILER_ARG1 MATCHES "^ *[^- ]")
+    message(FATAL_ERROR "heddle_parallelize needs the C compiler itself, "
+                        "not '${CMAKE_C_COMPILER}${CMAKE_C_COMPILER_ARG1}'")
+  endif()
+endfunction()
+
+# Makes the target's objects depend on its inputs. It runs last, when the target has all its sources.
+function(_heddle_depend target)
+  get_target_property(inputs ${target} HEDDLE_INPUTS)
+  get_target_property(directory ${target} SOURCE_DIR)
+  get_target_property(binary_directory ${target} BINARY_DIR)
+  get_property(sources TARGET ${target} PROPERTY SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.c$")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${directory}" NORMALIZE OUTPUT_VARIABLE path)
+    if(NOT EXISTS "${path}") # It is generated.
+      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${binary_directory}" NORMALIZE OUTPUT_VARIABLE path)
+    endif()
+    set_property(SOURCE "${path}" TARGET_DIRECTORY ${target} APPEND PROPERTY OBJECT_DEPENDS ${inputs})
+  endforeach()
+endfunction()
