@@ -18,11 +18,11 @@ config.test_source_root = tests
 config.test_exec_root = parameters["output"]
 config.environment["PATH"] += os.pathsep + parameters["llvm_tools"]
 config.environment["LC_ALL"] = "C"
+config.environment["HEDDLE_CACHE"] = os.path.dirname(parameters["heddle"]) + "/../cache"
 config.substitutions += [
     ("%heddle", shlex.quote(parameters["heddle"])),
     ("%same", shlex.join([sys.executable, f"{tests}/tools/same_output.py", "--heddle", parameters["heddle"]])),
     ("%mpi", shlex.quote(f"{tests}/../scripts/mpi-run")),
-    ("%cached", shlex.join([f"{tests}/tools/cached-cc", os.path.dirname(parameters["heddle"]) + "/../runtime-cache"])),
     ("%build", shlex.quote(os.path.dirname(os.path.dirname(parameters["heddle"])))),
     ("%exits", shlex.quote(f"{tests}/tools/exits")),
     ("%python", shlex.quote(sys.executable)),

@@ -1,5 +1,6 @@
 #include "cli/build.h"
 
+#include "cli/cache.h"
 #include "cli/compiler.h"
 #include "cli/runtime_files.h"
 #include "cli/stand_ins.h"
@@ -36,6 +37,34 @@ Words trimmingFlags(const Rewritten& rewritten) {
          unless("heddle_lap_begin", "-DHEDDLE_NO_SCATTERS") + unless("heddle_join_end", "-DHEDDLE_NO_JOINS");
 }
 
+/// The making of one object.
+struct Step {
+  Command command; ///< Without the options that ask for an object.
+  fs::path object;
+  std::string key; ///< In the cache; empty if the object is not to be kept.
+};
+
+Step runtimeStep(const fs::path& directory, const Words& flags, bool isForMpi) {
+  Words identity = compilerCommand() + flags + Words{toolchainIdentity(flags)};
+  for (const auto files : {runtimeFiles(), isForMpi ? mpiFiles() : std::span<const RuntimeFile>()})
+    for (const auto& [name, text] : files) {
+      writeFile(directory / "runtime" / name, text);
+      identity.emplace_back(text);
+    }
+  const fs::path source = directory / "runtime" / (isForMpi ? mpiRuntimeSource : runtimeSource);
+  return {compilerCommand({.flags = flags}, {source}), directory / runtimeObject, digestOf(identity)};
+}
+
+void compile(std::vector<Step> steps) {
+  std::erase_if(steps,
+                [](const Step& step) { return !step.key.empty() && fetchObject(step.key, step.object); });
+  std::vector<Command> commands;
+  for (const Step& step : steps) commands.emplace_back(step.command).words += {"-w", "-c", "-o", step.object};
+  runCompilers(commands);
+  for (const Step& step : steps)
+    if (!step.key.empty()) keepObject(step.key, step.object);
+}
+
 } // namespace
 
 Words runtimeFlags(const CompilerLine& line) {
@@ -48,27 +77,21 @@ Build::Build(const CompilerLine& line, const std::vector<frontend::Source>& sour
              const Rewritten& rewritten, bool mayRunPipelines)
     : line_(line), sourceCount_(sources.size()), usesRuntime_(rewritten.usesRuntime),
       usesOpenMp_(rewritten.usesOpenMp) {
-  std::vector<Command> commands;
+  std::vector<Step> steps;
   if (usesRuntime_) {
-    for (const auto& [name, text] : runtimeFiles()) writeFile(directory_ / "runtime" / name, text);
     if (rewritten.usesMpi) mpi_ = mpiFlags(line, rewritten.topology);
-    if (mpi_)
-      for (const auto& [name, text] : mpiFiles()) writeFile(directory_ / "runtime" / name, text);
     const Words flags = runtimeFlags(line) + (mpi_              ? mpi_->compile
                                               : mayRunPipelines ? Words{}
                                                                 : trimmingFlags(rewritten));
-    const fs::path source = directory_ / "runtime" / (mpi_ ? mpiRuntimeSource : runtimeSource);
-    commands.push_back(
-        compilerCommand({.flags = flags}, {"-w", "-c", source, "-o", directory_ / runtimeObject}));
+    steps.push_back(runtimeStep(directory_.path(), flags, mpi_.has_value()));
   }
   const std::vector<Words> inputs = placeStandIns(sources, rewritten, directory_ / "root");
   const Words spreading = rewritten.maySpreadData ? spreadingFlags(sources.front()) : Words{};
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const Words openMp = usesOpenMp_ && rewritten.texts[i] ? openMpFlags(sources[i]) : Words{};
-    commands.push_back(
-        compilerCommand(sources[i], openMp + spreading + inputs[i] + Words{"-w", "-c", "-o", object(i)}));
+    steps.push_back({compilerCommand(sources[i], openMp + spreading + inputs[i]), object(i)});
   }
-  runCompilers(commands);
+  compile(steps);
 }
 
 fs::path Build::link() const {

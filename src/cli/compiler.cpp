@@ -16,6 +16,7 @@ public:
   explicit PredefinedMacros(const frontend::Source& source)
       : text_(runCompilers({compilerCommand(source, {"-w", "-dM", "-E", "-x", "c", "/dev/null"})}).front()) {}
 
+  const std::string& text() const { return text_; }
   bool has(std::string_view name) const { return contains(text_, fmt::format("#define {} ", name)); }
 
 private:
@@ -91,6 +92,10 @@ std::vector<Words> includedHeaders(const std::vector<frontend::Source>& sources)
     headers.emplace_back(words.begin() + targetAndSource, words.end());
   }
   return headers;
+}
+
+std::string toolchainIdentity(const Words& flags) {
+  return PredefinedMacros({.flags = flags + Words{"-include", "limits.h"}}).text();
 }
 
 bool mayFuseMultiplyAdd(const frontend::Source& source) {

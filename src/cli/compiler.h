@@ -21,6 +21,9 @@ void checkSyntax(const std::vector<frontend::Source>& sources);
 /// For each source, the headers outside system directories that it includes, as the compiler names them.
 std::vector<Words> includedHeaders(const std::vector<frontend::Source>& sources);
 
+/// A text that tells apart compilers, their versions, C libraries, and the processors that `flags` choose.
+std::string toolchainIdentity(const Words& flags);
+
 /// Whether the compiler may turn `a * b + c` in `source` into one instruction that rounds once.
 bool mayFuseMultiplyAdd(const frontend::Source& source);
 

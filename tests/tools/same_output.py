@@ -84,10 +84,8 @@ class Check:
         return warnings_in(self.build([*compiler, *WARNINGS], self.inputs_in_c()))
 
     def build_parallel(self, flags: Sequence[str] = ()) -> None:
-        cache = Path(self.heddle).resolve().parent.parent / "runtime-cache"
-        cached = shlex.join([str(Path(__file__).resolve().with_name("cached-cc")), str(cache)])
-        self.build(["env", f"HEDDLE_CC={cached} {os.environ.get('HEDDLE_CC', 'cc')}", self.heddle, "cc", *self.options,
-                    *flags], self.sources)
+        os.environ.setdefault("HEDDLE_CACHE", str(Path(self.heddle).resolve().parents[1] / "cache"))
+        self.build([self.heddle, "cc", *self.options, *flags], self.sources)
 
     def run(self, threads: int, launcher: Sequence[str | Path] = ()) -> Run:
         environment = {**os.environ, "HEDDLE_THREADS": str(threads), "HEDDLE_STATS": "1",

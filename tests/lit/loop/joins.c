@@ -5,8 +5,7 @@
 // The plan names only the loops, and gives the same joins. Four threads tell neighbours from a barrier.
 // RUN: rm -rf %t && %heddle parallelize --force=loop %s -o %t/first
 // RUN: %heddle parallelize --plan %t/first/plan.parspec %s -o %t/again && diff -r -x Makefile %t/first %t/again
-// RUN: env HEDDLE_CC="'%S/../../tools/cached-cc' '$(dirname %heddle)/../runtime-cache' cc" \
-// RUN:   %heddle cc -O2 -ffp-contract=off --heddle-force=loop %s -lm -o %t/program
+// RUN: %heddle cc -O2 -ffp-contract=off --heddle-force=loop %s -lm -o %t/program
 // RUN: env HEDDLE_STATS=1 HEDDLE_THREADS=4 %t/program 2>&1 >%t/four | FileCheck %s --check-prefix=RAN
 // RUN: env HEDDLE_THREADS=1 %t/program | diff - %t/four
 #include "Inputs/common.h"

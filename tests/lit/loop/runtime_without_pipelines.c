@@ -1,4 +1,5 @@
 // The runtime is built without pipelines only if nothing else in the link could have one.
+// RUN: export HEDDLE_CACHE=
 // RUN: env HEDDLE_CC="sh '%S/Inputs/logging-cc' '%t.log'" %heddle cc --heddle-force=loop %s -o %t
 // RUN: grep HEDDLE_NO_PIPELINES %t.log | grep HEDDLE_NO_NESTS && rm %t.log
 // RUN: %t

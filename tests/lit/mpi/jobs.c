@@ -1,5 +1,5 @@
 // Outside effects happen once, a job ends with its program's status, and what cannot be distributed runs on one rank.
-// RUN: rm -rf %t && mkdir %t && cd %t && export HEDDLE_CC="%cached cc"
+// RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: %heddle cc --heddle-emit=mpi -O2 -ffp-contract=off %s -o job
 // RUN: seq 100000 | %mpi 3 ./job > out && test "$(cat out log)" = "$(printf 'start\n100000 1\nonce')"
 // RUN: %exits 5 timeout 30 %mpi 3 ./job exit < /dev/null
@@ -13,7 +13,7 @@
 // RUN: %exits 1 env HEDDLE_MPICC=absent-mpicc %heddle cc --heddle-emit=mpi %s 2>&1 | grep "needs MPI, and 'absent-mpicc'"
 //
 // The plan round-trips, and the package builds without heddle.
-// RUN: env HEDDLE_CC=cc %heddle parallelize %s --emit=mpi -o package -- -O2 && make -C package CC="%cached cc -O0 -w" jobs.o
+// RUN: %heddle parallelize %s --emit=mpi -o package -- -O2 && make -C package CC="cc -O0 -w" jobs.o
 // RUN: grep -q heddle_mpi.c package/Makefile && %heddle explain %s --emit=mpi --plan package/plan.parspec | grep 'parallel: loop'
 #include <setjmp.h>
 #include <stdio.h>

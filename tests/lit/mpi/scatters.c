@@ -1,7 +1,7 @@
 // Scatters through seeded random index arrays, which change between calls; and how a user watches and steers them.
 // RUN: %same %s --counts 1,2,3,4 -- --heddle-emit=mpi --heddle-force=irregular | FileCheck %s
 // RUN: rm -rf %t && mkdir -p %t/live && cd %t && cc -O2 -ffp-contract=off %s -o plain && ./plain > expected
-// RUN: env HEDDLE_CC="%cached cc" %heddle cc --heddle-emit=mpi --heddle-force=irregular -O2 -ffp-contract=off %s -o mesh
+// RUN: %heddle cc --heddle-emit=mpi --heddle-force=irregular -O2 -ffp-contract=off %s -o mesh
 // RUN: export HEDDLE_STATS=1
 //
 // A drifting load is evened out, unless the user forbids it.
