@@ -1,0 +1,1 @@
+"""Random whole programs that are well defined by construction. Start at generate.py."""
