@@ -47,6 +47,17 @@ private:
     if (where) found_.back().evidence.push_back({where, std::move(note)});
   }
 
+  const char* remedyForUnknown(const ir::Function* callee) const {
+    if (callee && callee->isSystem) return "describe it in an 'effects' file, or call it outside the loop";
+    const auto isItsDefinition = [&](const ir::Function* other) {
+      return callee && other->body && other->isExported && other->name == callee->name;
+    };
+    return std::ranges::any_of(facts_.program.functions, isItsDefinition)
+               ? "a program may replace what a shared library exports; hide it, or build with "
+                 "-fno-semantic-interposition"
+               : "give heddle its source too, or describe it in an 'effects' file";
+  }
+
   void noteHazard(const Hazard& hazard) {
     const std::string& name = hazard.culprit;
     const ir::Location where = hazard.where ? hazard.where->location : ir::Location();
@@ -55,10 +66,7 @@ private:
     switch (hazard.kind) {
     case Hazard::Kind::UnknownCall:
       return add(Reason::UnknownCall, fmt::format("nothing is known of what '{}' does", name), name, where,
-                 "it is called here",
-                 callee && callee->isSystem
-                     ? "describe it in an 'effects' file, or call it outside the loop"
-                     : "pass its source on the same command line, or describe it in an 'effects' file");
+                 "it is called here", remedyForUnknown(callee));
     case Hazard::Kind::Opaque:
       return add(Reason::Opaque, fmt::format("it holds code that heddle does not model ({})", name), name,
                  where, "here", "move that code out of the loop");

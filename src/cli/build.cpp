@@ -6,7 +6,7 @@
 #include "cli/stand_ins.h"
 
 #include <fmt/format.h>
-#include <llvm/Support/Program.h>
+#include <llvm/ADT/StringRef.h>
 
 namespace heddle::cli {
 namespace {
@@ -14,17 +14,6 @@ namespace {
 using Role = Argument::Role;
 
 constexpr std::string_view runtimeObject = "runtime.o";
-
-/// `arguments`, or a response file with them if they are too many for one command.
-Words fitted(const Words& arguments, const fs::path& responseFile) {
-  const std::vector<llvm::StringRef> words(arguments.begin(), arguments.end());
-  if (llvm::sys::commandLineFitsWithinSystemLimits("", words)) return arguments;
-  std::string text;
-  for (const std::string& word : arguments)
-    text += fmt::format("\"{}\"\n", replaceAll(replaceAll(word, "\\", "\\\\"), "\"", "\\\""));
-  writeFile(responseFile, text);
-  return {'@' + responseFile.string()};
-}
 
 /// For a runtime that serves these sources alone, which have no pipeline.
 Words trimmingFlags(const Rewritten& rewritten) {
@@ -67,38 +56,48 @@ void compile(std::vector<Step> steps) {
 
 } // namespace
 
+// An object that holds the runtime may end in a library. Links of objects then use the same copy from the
+// cache.
 Words runtimeFlags(const CompilerLine& line) {
-  const bool mayEndInLibrary = line.goal() != CompilerLine::Goal::Link || line.has({"-shared", "-r"});
-  return line.targetFlags() + Words{"-std=c11", "-O2", "-pthread"} +
-         (mayEndInLibrary ? Words{"-fPIC"} : Words{});
+  Words flags = line.targetFlags() + Words{"-std=c11", "-O2", "-pthread"};
+  if (line.goal() == CompilerLine::Goal::Link && !line.has({"-shared", "-r"}) && !line.has(Role::Object))
+    return flags;
+  std::erase_if(flags, [](llvm::StringRef flag) {
+    return flag.equals_insensitive("-fpic") || flag.equals_insensitive("-fpie");
+  });
+  return flags + Words{"-fPIC"};
 }
 
 Build::Build(const CompilerLine& line, const std::vector<frontend::Source>& sources,
-             const Rewritten& rewritten, bool mayRunPipelines)
+             const Rewritten& rewritten, const BuildHints& hints)
     : line_(line), sourceCount_(sources.size()), usesRuntime_(rewritten.usesRuntime),
       usesOpenMp_(rewritten.usesOpenMp) {
   std::vector<Step> steps;
   if (usesRuntime_) {
     if (rewritten.usesMpi) mpi_ = mpiFlags(line, rewritten.topology);
-    const Words flags = runtimeFlags(line) + (mpi_              ? mpi_->compile
-                                              : mayRunPipelines ? Words{}
-                                                                : trimmingFlags(rewritten));
+    const Words flags = runtimeFlags(line) + (mpi_                    ? mpi_->compile
+                                              : hints.mayRunPipelines ? Words{}
+                                                                      : trimmingFlags(rewritten));
     steps.push_back(runtimeStep(directory_.path(), flags, mpi_.has_value()));
   }
   const std::vector<Words> inputs = placeStandIns(sources, rewritten, directory_ / "root");
-  const Words spreading = rewritten.maySpreadData ? spreadingFlags(sources.front()) : Words{};
+  const Words spreading =
+      rewritten.maySpreadData && !sources.empty() ? spreadingFlags(sources.front()) : Words{};
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const Words openMp = usesOpenMp_ && rewritten.texts[i] ? openMpFlags(sources[i]) : Words{};
-    steps.push_back({compilerCommand(sources[i], openMp + spreading + inputs[i]), object(i)});
+    Step& step = steps.emplace_back(compilerCommand(sources[i], openMp + spreading + inputs[i]), object(i));
+    if (i < hints.inputDigests.size() && !hints.inputDigests[i].empty())
+      step.key = digestOf(compilerCommand(sources[i], openMp + spreading).words +
+                          Words{sources[i].directory, hints.inputDigests[i], rewritten.texts[i].value_or(""),
+                                std::string(runtimeHeaderText())});
   }
   compile(steps);
 }
 
-fs::path Build::link() const {
-  // `main` may be in a library, which must come after what asks for it.
-  Words arguments = mpi_ ? Words{directory_ / runtimeObject} : Words{};
+Words Build::argumentsWithObjects() const {
+  Words arguments;
   std::size_t linked = 0;
-  if (!line_.has(Role::CSource))
+  if (!line_.has(Role::CSource) && !line_.has(Role::OtherSource))
     while (linked < sourceCount_) arguments.push_back(object(linked++));
   for (const Argument& argument : line_.arguments()) {
     if (argument.isSource())
@@ -106,11 +105,17 @@ fs::path Build::link() const {
     else if (argument.role != Role::Driver)
       arguments += argument.words;
   }
-  if (usesRuntime_) arguments += (mpi_ ? mpi_->link : Words{directory_ / runtimeObject}) + Words{"-pthread"};
+  return arguments;
+}
+
+fs::path Build::link(Words arguments) const {
+  const Words runtime{directory_ / runtimeObject};
+  // `main` may be in a library, which must come after what asks for it.
+  if (usesRuntime_)
+    arguments = (mpi_ ? runtime + arguments + mpi_->link : arguments + runtime) + Words{"-pthread"};
   if (usesOpenMp_) arguments.emplace_back("-fopenmp");
   fs::path program = directory_ / "program";
-  arguments += Words{"-w", "-o", program};
-  runCompilers({{.words = compilerCommand() + fitted(arguments, directory_ / "arguments")}});
+  linkAside(arguments, program);
   return program;
 }
 

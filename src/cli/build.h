@@ -10,21 +10,32 @@ namespace heddle::cli {
 /// The flags for the runtime in a program that is built with `line`.
 Words runtimeFlags(const CompilerLine& line);
 
+/// What lets a build save work.
+struct BuildHints {
+  bool mayRunPipelines = true;
+  /// For the first sources, a digest of all that the compiler reads, or nothing. With one, the object is
+  /// cached.
+  Words inputDigests;
+};
+
 class Build {
 public:
   /// Compiles each source, and the runtime if it is used. Warnings are off: the user has had the original's.
   /// `line` gives the flags that are not a source's own, and must outlive this.
   Build(const CompilerLine& line, const std::vector<frontend::Source>& sources, const Rewritten& rewritten,
-        bool mayRunPipelines = true);
+        const BuildHints& hints = {});
 
-  /// Links as `line` says, with the objects in the places of its sources, or first if it has none.
-  fs::path link() const;
+  /// What `line` links, with the objects in the places of its sources, or first if it has none.
+  Words argumentsWithObjects() const;
+  /// Links `arguments` and the runtime.
+  fs::path link(Words arguments) const;
+  fs::path link() const { return link(argumentsWithObjects()); }
+
+  fs::path object(std::size_t source) const;
   /// The object of one source, with the runtime inside it.
   fs::path selfContainedObject(std::size_t source) const;
 
 private:
-  fs::path object(std::size_t source) const;
-
   const CompilerLine& line_;
   std::size_t sourceCount_;
   bool usesRuntime_;

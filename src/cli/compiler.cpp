@@ -4,6 +4,7 @@
 #include "cli/status.h"
 
 #include <fmt/format.h>
+#include <llvm/Support/Program.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -60,6 +61,16 @@ Command compilerCommand(const frontend::Source& source, const Words& more) {
   return {.words = compilerCommand() + source.flags + more, .directory = source.directory};
 }
 
+Words fitted(const Words& arguments, const fs::path& responseFile) {
+  const std::vector<llvm::StringRef> words(arguments.begin(), arguments.end());
+  if (llvm::sys::commandLineFitsWithinSystemLimits("", words)) return arguments;
+  std::string text;
+  for (const std::string& word : arguments)
+    text += fmt::format("\"{}\"\n", replaceAll(replaceAll(word, "\\", "\\\\"), "\"", "\\\""));
+  writeFile(responseFile, text);
+  return {'@' + responseFile.string()};
+}
+
 Words runCompilers(std::vector<Command> commands) {
   const TempDirectory logs;
   for (std::size_t i = 0; i < commands.size(); ++i) {
@@ -78,6 +89,14 @@ Words runCompilers(std::vector<Command> commands) {
   }
   if (!complaints.empty()) throw CompilerError(complaints);
   return outputs;
+}
+
+void linkAside(Words arguments, const fs::path& program) {
+  // The user's file must keep the names of the real inputs.
+  if (CompilerLine(arguments).tellsLinker({"--dependency-file*"}))
+    arguments += {"-Xlinker", fmt::format("--dependency-file={}.d", program.string())};
+  arguments += {"-w", "-o", program};
+  runCompilers({{.words = compilerCommand() + fitted(arguments, program.string() + ".arguments")}});
 }
 
 void checkSyntax(const std::vector<frontend::Source>& sources) {

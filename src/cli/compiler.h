@@ -12,8 +12,14 @@ Words compilerCommand();
 /// A command that starts with the compiler and the flags of `source`, in the directory of `source`.
 Command compilerCommand(const frontend::Source& source, const Words& more);
 
+/// `arguments`, or a response file with them if they are too many for one command.
+Words fitted(const Words& arguments, const fs::path& responseFile);
+
 /// Runs the commands side by side and returns what each wrote to stdout. Throws CompilerError if any fails.
 Words runCompilers(std::vector<Command> commands);
+
+/// Links a program in a temporary directory, with warnings off. Throws CompilerError.
+void linkAside(Words arguments, const fs::path& program);
 
 /// Throws CompilerError unless the compiler accepts every source.
 void checkSyntax(const std::vector<frontend::Source>& sources);

@@ -50,8 +50,9 @@ const Patterns systemLibraries = {"c", "m", "mvec", "pthread", "rt", "dl", "util
 const Patterns harmlessToLinker = {
     "-O*", "-L*", "-s", "-S", "-x", "-z*", "-Map*", "-rpath*", "-Bstatic", "-Bdynamic", "--as-needed",
     "--no-as-needed", "--gc-sections", "--build-id*", "--hash-style=*", "--sort-common*", "--no-undefined",
-    "--strip-*", "--start-group", "--end-group", "--fatal-warnings", "--enable-new-dtags", "--dependency-file=*"};
-const Patterns harmlessWithValue = {"-z", "-L", "-Map", "-rpath", "-rpath-link"};
+    "--strip-*", "--start-group", "--end-group", "--fatal-warnings", "--enable-new-dtags", "--dependency-file*",
+    "--whole-archive", "--no-whole-archive", "--allow-shlib-undefined", "--no-copy-dt-needed-entries"};
+const Patterns harmlessWithValue = {"-z", "-L", "-Map", "-rpath", "-rpath-link", "--dependency-file"};
 
 /// GCC's long spellings.
 constexpr std::pair<std::string_view, std::string_view> aliases[] = {
@@ -91,11 +92,12 @@ Role roleOfFile(const std::string& path, const std::string& language) {
   return !language.empty() || matches(suffix, otherSuffixes) ? Role::OtherSource : Role::Object;
 }
 
-/// What `-Wl,` and `-Xlinker` hand to the linker.
+/// What `-Wl,`, `-Xlinker` and `-z` hand to the linker.
 Words linkerWords(const std::vector<Argument>& arguments) {
   Words words;
   for (const Argument& argument : arguments) {
     if (const auto word = argument.valueOf("-Xlinker")) words.push_back(*word);
+    if (const auto word = argument.valueOf("-z")) words += {"-z", *word};
     const std::string list = argument.valueOf("-Wl,").value_or("");
     for (llvm::StringRef rest = list; !rest.empty(); rest = rest.split(',').second)
       words.emplace_back(rest.split(',').first);
@@ -112,6 +114,13 @@ bool areHarmless(const Words& linkerWords) {
 } // namespace
 
 bool Argument::isForPreprocessor() const { return matches(words[0], {"-D*", "-U*", "-I*", "-i*"}); }
+
+bool Argument::choosesTools() const {
+  return matches(words[0], {"-B*", "--prefix*", "-wrapper", "-specs*", "--specs*", "--config*", "--gcc-*",
+                            "-gcc-*", "-ccc-*", "-fplugin*", "--plugin*", "-iplugindir*", "-fpass-plugin*",
+                            "-Xclang*", "-Xpreprocessor"}) ||
+         (words[0].starts_with("-Wp,") && (contains(words[0], "plugin") || contains(words[0], "-load")));
+}
 
 std::optional<std::string> Argument::valueOf(std::string_view option) const {
   if (words.size() == 2) return words[0] == option ? std::optional(words[1]) : std::nullopt;
@@ -148,6 +157,11 @@ bool CompilerLine::has(Patterns patterns) const {
 
 bool CompilerLine::has(Role role) const { return std::ranges::count(arguments_, role, &Argument::role) > 0; }
 
+bool CompilerLine::tellsLinker(Patterns patterns) const {
+  return std::ranges::any_of(linkerWords(arguments_),
+                             [&](const std::string& word) { return matches(word, patterns); });
+}
+
 std::optional<std::string> CompilerLine::valueOf(std::string_view option) const {
   for (const Argument& argument : llvm::reverse(arguments_))
     if (auto value = argument.valueOf(option)) return value;
@@ -167,6 +181,33 @@ Words CompilerLine::wordsOf(Role role) const {
   return words;
 }
 
+Words CompilerLine::wordsOfLink() const {
+  Words words;
+  for (const Argument& argument : arguments_)
+    if (argument.role != Role::Driver) words += argument.words;
+  return words;
+}
+
+CompilerLine CompilerLine::withFilesApart() const {
+  const auto isFile = [](const std::string& word) {
+    return !word.starts_with('-') && (word.ends_with(".a") || word.ends_with(".o"));
+  };
+  // Any other option might take the file's name as its value.
+  const auto standsAlone = [&](const std::string& word) {
+    return isFile(word) || (matches(word, harmlessToLinker) && !matches(word, harmlessWithValue));
+  };
+  Words words;
+  for (const Argument& argument : arguments_) {
+    const Words list = linkerWords({argument});
+    if (list.size() < 2 || std::ranges::none_of(list, isFile) || isFile(list.front()) ||
+        !std::ranges::all_of(list, standsAlone))
+      words += argument.words;
+    else
+      for (const std::string& word : list) words.push_back(isFile(word) ? word : "-Wl," + word);
+  }
+  return CompilerLine(words);
+}
+
 Words CompilerLine::targetFlags() const {
   Words flags;
   for (const Argument& argument : arguments_)
@@ -176,7 +217,16 @@ Words CompilerLine::targetFlags() const {
 
 frontend::Source CompilerLine::sourceOf(const Argument& source) const {
   return {.path = source.words[0],
-          .flags = wordsOf(Role::Flag) + (source.language.empty() ? Words{} : Words{"-x", source.language})};
+          .flags = wordsOf(Role::Flag) + (source.language.empty() ? Words{} : Words{"-x", source.language}),
+          .mayBeInterposed = allowsInterposing()};
+}
+
+std::vector<frontend::Source> CompilerLine::sources(std::optional<Role> role) const {
+  std::vector<frontend::Source> sources;
+  for (const Argument& argument : arguments_)
+    if (argument.isSource() && argument.role == role.value_or(argument.role))
+      sources.push_back(sourceOf(argument));
+  return sources;
 }
 
 fs::path CompilerLine::outputFor(const fs::path& source) const {
@@ -194,6 +244,11 @@ bool CompilerLine::isPartial() const {
          has({"-shared", "-r", "-rdynamic", "-export-dynamic", "-e", "-u", "-T*", "-nostartfiles",
               "-nostdlib"}) ||
          std::ranges::any_of(arguments_, isOtherLibrary) || !areHarmless(linkerWords(arguments_));
+}
+
+bool CompilerLine::allowsInterposing() const {
+  return goal_ != Goal::Link || has({"-r"}) ||
+         (has({"-shared"}) && !tellsLinker({"-Bsymbolic", "-Bsymbolic-functions"}));
 }
 
 Words expandResponseFiles(const Words& words) {

@@ -26,6 +26,8 @@ struct Argument {
 
   bool isSource() const { return role == Role::CSource || role == Role::OtherSource; }
   bool isForPreprocessor() const;
+  /// Whether it makes the compiler run a program or a plugin that it names.
+  bool choosesTools() const;
   /// The value, if this is `option VALUE` or `optionVALUE`.
   std::optional<std::string> valueOf(std::string_view option) const;
 };
@@ -42,18 +44,28 @@ public:
   /// Whether an option matches one of `patterns`. A `*` at the end of a pattern stands for any text.
   bool has(std::initializer_list<std::string_view> patterns) const;
   bool has(Argument::Role role) const;
+  /// Likewise for the words that `-Wl,`, `-Xlinker` and `-z` hand to the linker.
+  bool tellsLinker(std::initializer_list<std::string_view> patterns) const;
   /// The value of the last such option.
   std::optional<std::string> valueOf(std::string_view option) const;
 
   Words words() const;
   Words wordsOf(Argument::Role role) const;
+  /// Without those that name outputs.
+  Words wordsOfLink() const;
+  /// The same line, in which the files of `-Wl,--whole-archive,x.a` and the like are arguments of their own.
+  CompilerLine withFilesApart() const;
   /// The flags that choose the target and its ABI, which all code in one program shares.
   Words targetFlags() const;
   frontend::Source sourceOf(const Argument& source) const;
+  /// Those with one role, or all.
+  std::vector<frontend::Source> sources(std::optional<Argument::Role> role = {}) const;
   /// The file that a link writes, or, given a source, the one that `-c` or `-S` writes for it.
   fs::path outputFor(const fs::path& source = {}) const;
   /// Whether code that is not among the C sources may use their names.
   bool isPartial() const;
+  /// Whether the code may end in a shared library whose calls of its own functions can be redirected.
+  bool allowsInterposing() const;
 
 private:
   std::vector<Argument> arguments_;

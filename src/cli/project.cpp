@@ -3,6 +3,7 @@
 #include "cli/compiler.h"
 #include "cli/f2c.h"
 #include "cli/fortran.h"
+#include "cli/listed_sources.h"
 #include "cli/remarks.h"
 #include "cli/status.h"
 #include "support/error.h"
@@ -31,23 +32,6 @@ std::vector<Source> namedSources(const Words& paths) {
   return sources;
 }
 
-/// The database's entries for `paths`, or all of them if there are no paths.
-std::vector<Source> listedSources(const fs::path& buildDirectory, const Words& paths) {
-  std::vector<Source> listed = frontend::readCompileDatabase(buildDirectory);
-  if (paths.empty()) return listed;
-  std::vector<Source> chosen;
-  for (const std::string& path : paths) {
-    std::error_code ignored;
-    const auto found = std::ranges::find_if(listed, [&](const Source& source) {
-      return fs::equivalent(source.directory / source.path, path, ignored);
-    });
-    if (found == listed.end())
-      throw InputError(fmt::format("compile_commands.json does not list '{}'", path));
-    chosen.push_back(*found);
-  }
-  return chosen;
-}
-
 } // namespace
 
 Project loadProject(const Request& request, const Words& extraFlags) {
@@ -57,12 +41,14 @@ Project loadProject(const Request& request, const Words& extraFlags) {
   std::ranges::for_each(request.sources, checkSourceName);
   std::vector<Source> sources = request.buildDirectory.empty()
                                     ? namedSources(request.sources)
-                                    : listedSources(request.buildDirectory, request.sources);
-  if (sources.empty()) throw InputError("compile_commands.json lists no C file");
+                                    : listedSources(request.buildDirectory, request.sources,
+                                                    request.command != Request::Command::Explain &&
+                                                        given.goal() == CompilerLine::Goal::Link);
 
   const Words target = CompilerLine(sources.front().flags).targetFlags();
   for (Source& source : sources) {
     source.flags += given.wordsOf(Role::Flag);
+    source.mayBeInterposed = given.allowsInterposing();
     if (!CompilerLine(source.flags).has({"-O*"})) source.flags.insert(source.flags.begin(), "-O2");
   }
   std::shared_ptr<FortranSources> fortran;

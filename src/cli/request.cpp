@@ -281,11 +281,17 @@ bool parse(CLI::App& app, const Words& arguments) {
 std::optional<Request> readCcRequest(const Words& arguments) {
   const auto isOurs = [](const std::string& word) { return word.starts_with(ccPrefix); };
   Request request;
-  Words ours;
+  Words& ours = request.ownOptions;
   for (const std::string& argument : arguments) {
     const Words expanded = expandResponseFiles({argument});
     for (const std::string& word : std::ranges::any_of(expanded, isOurs) ? expanded : Words{argument})
       (isOurs(word) ? ours : request.compilerArguments).push_back(word);
+  }
+  // For the compiler, `-p` stands alone and a directory is no input.
+  Words& rest = request.compilerArguments;
+  if (const auto p = std::ranges::find(rest, "-p"); rest.end() - p > 1 && fs::is_directory(p[1])) {
+    request.buildDirectory = p[1];
+    rest.erase(p, p + 2);
   }
   CLI::App app(
       "Parallelizes C sources and builds them. All other arguments are for $HEDDLE_CC (default: cc).",

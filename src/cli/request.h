@@ -54,6 +54,7 @@ struct Request {
   Command command = Command::Cc;
   Words sources;
   Words compilerArguments; ///< Those after `--`; for `cc`, all but heddle's own.
+  Words ownOptions;        ///< For `cc`: the others, as they were spelled.
   fs::path buildDirectory; ///< Where `compile_commands.json` is; empty without `-p`.
   search::Options options;
   std::shared_ptr<ir::File> planFile; ///< Which `options.plan` points into.

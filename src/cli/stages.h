@@ -34,6 +34,7 @@ struct Rewritten {
   std::string topology;       ///< Of the cluster that it is meant for, or empty.
   bool maySpreadData = false; ///< No static variable depends on where its neighbours lie.
 
+  static Rewritten unchanged(std::size_t sources) { return {.texts = decltype(texts)(sources)}; }
   bool changesAnything() const;
   /// Follows `emit=mpi`, if the options have that.
   void linkAs(const search::Options& options);

@@ -40,9 +40,12 @@ Words argumentsFor(const fs::path& standIn, const frontend::Source& source) {
 
 } // namespace
 
+std::string_view runtimeHeaderText() {
+  return std::ranges::find(runtimeFiles(), runtimeHeader, &RuntimeFile::name)->text;
+}
+
 std::vector<Words> placeStandIns(const std::vector<frontend::Source>& sources, const Rewritten& rewritten,
                                  const fs::path& root) {
-  const std::string_view header = std::ranges::find(runtimeFiles(), runtimeHeader, &RuntimeFile::name)->text;
   std::vector<Words> arguments;
   std::set<fs::path> directories;
   for (std::size_t i = 0; i < sources.size(); ++i) {
@@ -53,7 +56,7 @@ std::vector<Words> placeStandIns(const std::vector<frontend::Source>& sources, c
     fs::path directory = fs::canonical(fs::absolute(sources[i].directory / sources[i].path).parent_path());
     const fs::path standIn = root / directory.relative_path() / fmt::format("heddle_{}.c", i);
     writeFile(standIn, *rewritten.texts[i]);
-    if (rewritten.usesRuntime) writeFile(standIn.parent_path() / runtimeHeader, header);
+    if (rewritten.usesRuntime) writeFile(standIn.parent_path() / runtimeHeader, runtimeHeaderText());
     arguments.push_back(argumentsFor(standIn, sources[i]));
     while (directories.insert(directory).second) directory = directory.parent_path();
   }

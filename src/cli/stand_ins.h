@@ -12,6 +12,9 @@
 
 namespace heddle::cli {
 
+/// Of the header that is put beside a changed source.
+std::string_view runtimeHeaderText();
+
 /// Writes the changed sources below `root`. Returns, for each source, the arguments that stand for its path.
 std::vector<Words> placeStandIns(const std::vector<frontend::Source>& sources, const Rewritten& rewritten,
                                  const fs::path& root);

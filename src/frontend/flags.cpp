@@ -61,7 +61,7 @@ bool namesUserHeaders(std::string_view flag) {
 }
 
 bool affectsParsing(std::string_view flag) {
-  return namesUserHeaders(flag) || startsWithAny(flag, {"-D", "-U", "-fpack-struct"}) ||
+  return namesUserHeaders(flag) || startsWithAny(flag, {"-D", "-U", "-fpack-struct", "-fvisibility="}) ||
          isAny(flag, {"-fshort-enums", "-fno-short-enums", "-fno-pack-struct", "-fms-extensions", "-fno-asm",
                       "-trigraphs", "-pthread"});
 }
@@ -105,6 +105,8 @@ Flags sortFlags(const Words& flags) {
     if (isUnsupported(flag)) sorted.unsupported = flag;
   }
   sorted.wrapsSigned = isOn(flags, {"-fwrapv", "-fno-strict-overflow"}, {"-fno-wrapv", "-fstrict-overflow"});
+  sorted.allowsInterposing = isOn(flags, {"-fPIC", "-fpic"}, {"-fno-PIC", "-fno-pic", "-fPIE", "-fpie"}) &&
+                             !isOn(flags, {"-fno-semantic-interposition"}, {"-fsemantic-interposition"});
   sorted.fastMath = allowsReassociation(flags);
   sorted.usesOpenMp = isOn(flags, {"-fopenmp"}, {"-fno-openmp"});
   sorted.honoursSimdPragmas = isOn(flags, {"-fopenmp-simd"}, {"-fno-openmp-simd"});
@@ -123,7 +125,8 @@ Words flagsOfCommand(const Words& command, const std::string& file, const std::s
   Words flags;
   for (const Words& option : options({first, command.end()})) {
     const std::string& flag = option.front();
-    const bool isDropped = isAny(flag, {"-c", "--"}) || startsWithAny(flag, {"-o", "-M", "-Wp,-M"});
+    const bool isDropped =
+        isAny(flag, {"-c", "--"}) || startsWithAny(flag, {"-o", "-M", "-Wp,-M", "--heddle-"});
     if (!isDropped && resolved(flag) != resolved(file)) flags += option;
   }
   return flags;

@@ -15,6 +15,7 @@ struct Flags {
 
   bool wrapsSigned = false;
   bool fastMath = false;
+  bool allowsInterposing = false; ///< A call of an exported function may reach another definition.
   bool usesOpenMp = false;
   bool honoursSimdPragmas = false;
   bool singlePrecisionConstants = false;

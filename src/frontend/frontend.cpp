@@ -50,7 +50,8 @@ private:
   }
 
   const ir::Unit* parseUnit(const Source& source) {
-    const Flags flags = sortFlags(source.flags);
+    Flags flags = sortFlags(source.flags);
+    flags.allowsInterposing &= source.mayBeInterposed;
     if (!flags.unsupported.empty()) throw Unsupported(flags.unsupported + " is not supported");
     const Compiler compiler{command_, source.directory};
     const Toolchain& tools = toolchain(compiler, flags);

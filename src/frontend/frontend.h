@@ -14,6 +14,8 @@ struct Source {
   /// compiler, so Clang may not know them all.
   std::vector<std::string> flags;
   std::filesystem::path directory; ///< What relative paths start from; empty for the working directory.
+  /// It may end in a shared library. With `-fPIC`, a program can then replace the functions that it exports.
+  bool mayBeInterposed = false;
 };
 
 struct Parsed {

@@ -80,6 +80,7 @@ ir::Unit& Importer::unit(const Flags& flags) {
       context_.Idents.find("__scalar_storage_order__") != context_.Idents.end())
     throw Unsupported("scalar_storage_order is not supported");
   const DefinitionText text(map_, flags);
+  allowsInterposing_ = flags.allowsInterposing;
   unit_ = &program_.make(ir::Unit{.file = map_.file(map_.sources.getMainFileID()),
                                   .wrapsSigned = flags.wrapsSigned,
                                   .fastMath = flags.fastMath,
@@ -97,8 +98,8 @@ ir::Unit& Importer::unit(const Flags& flags) {
     defineVariable(next);
   }
   if (usesOurPrefix(context_.Idents))
-    for (const auto& [decl, made] : functions_)
-      if (made->unit == unit_) made->whyFixed = "is in a file that already uses names starting with heddle_";
+    for (ir::Function* made : defined_)
+      made->whyFixed = "is in a file that already uses names starting with heddle_";
   return *unit_;
 }
 
@@ -302,18 +303,35 @@ void Importer::defineFunction(const clang::FunctionDecl& decl, const DefinitionT
   }
   const bool isExternInline =
       kind == Definition::Inline && (context_.getLangOpts().GNUInline || has<clang::GNUInlineAttr>(decl));
-  if (kind == Definition::Weak || isExternInline || !importBody(made, decl)) {
+  if (kind == Definition::Weak || isExternInline || !defineBody(homeOfBody(made, decl), decl, text)) {
     program_.isPartial = true;
     exposeNamesIn(decl);
-    return;
   }
+}
+
+/// A program may replace what a shared library exports, even for the library's own calls. So the body goes to
+/// a function that only unseen code calls, and the one that calls name stays without.
+ir::Function& Importer::homeOfBody(ir::Function& named, const clang::FunctionDecl& decl) {
+  if (!allowsInterposing_ || !named.isExported || decl.isInlined() || decl.isMain() ||
+      decl.getVisibility() != clang::DefaultVisibility)
+    return named;
+  ir::Function& apart = linker_.function("", named);
+  apart.hasUnseenCallers = true;
+  return apart;
+}
+
+bool Importer::defineBody(ir::Function& made, const clang::FunctionDecl& decl, const DefinitionText& text) {
+  if (!importBody(made, decl)) return false;
+  const Tokens body = map_.tokensOf(decl.getBody()->getSourceRange());
   made.unit = unit_;
   unit_->functions.push_back(&made);
+  defined_.push_back(&made);
   for (const clang::FunctionDecl* earlier = decl.getPreviousDecl(); earlier;
        earlier = earlier->getPreviousDecl())
     made.isDeclaredEarlier |= !earlier->isImplicit() && !earlier->isLocalExternDecl();
   made.whyFixed = whyFixed(decl);
   text.describe(made, {startOfDeclaration(decl), body.last}, body);
+  return true;
 }
 
 bool Importer::importBody(ir::Function& made, const clang::FunctionDecl& decl) {

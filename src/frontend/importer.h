@@ -142,6 +142,8 @@ private:
   void defineVariable(const clang::VarDecl& decl);
   void defineAlias(const clang::ValueDecl& decl);
   void defineFunction(const clang::FunctionDecl& decl, const DefinitionText& text);
+  ir::Function& homeOfBody(ir::Function& named, const clang::FunctionDecl& decl);
+  bool defineBody(ir::Function& made, const clang::FunctionDecl& decl, const DefinitionText& text);
   bool importBody(ir::Function& made, const clang::FunctionDecl& decl);
   std::string whyFixed(const clang::FunctionDecl& decl) const;
   int startOfDeclaration(const clang::FunctionDecl& decl) const;
@@ -156,6 +158,8 @@ private:
   Linker& linker_;
   ir::Program& program_;
   ir::Unit* unit_ = nullptr;
+  bool allowsInterposing_ = false;
+  std::vector<ir::Function*> defined_;
   std::optional<Scope> scope_;
 
   std::map<std::pair<void*, Lengths>, const ir::Type*> types_;

@@ -29,7 +29,9 @@ void checkMovable(const ir::Function& function, const ir::Stmt& stmt, Edits& edi
 
 const ir::Stmt* prototypeFor(const ir::Builder& build, const ir::Function& function, const ir::Stmt& moved) {
   bool recurses = false;
-  ir::forEachExpr(moved, [&](const ir::Expr& expr) { recurses |= expr.function == &function; });
+  ir::forEachExpr(moved, [&](const ir::Expr& expr) {
+    recurses |= expr.function && expr.function->name == function.name;
+  });
   if (!recurses || function.isDeclaredEarlier) return nullptr;
   if (!function.type->hasPrototype) cannotMove("it calls its own function, which has no prototype");
   return build.define(function, nullptr);

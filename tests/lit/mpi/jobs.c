@@ -8,7 +8,7 @@
 //
 // RUN: %heddle cc --heddle-emit=mpi -O2 -ffp-contract=off -DJUMPS %s -o job 2>&1 | grep "will run on one rank: with 'longjmp'"
 // RUN: seq 3 | %mpi 3 ./job > out && test "$(cat out)" = "$(printf 'start\n3 1')"
-// RUN: %heddle cc --heddle-emit=mpi -O2 -c %s && %heddle cc --heddle-emit=mpi jobs.o -o job 2>&1 | grep 'will run on one rank'
+// RUN: cc -O2 -c %s && %heddle cc --heddle-emit=mpi jobs.o -o job 2>&1 | grep 'will run on one rank'
 // RUN: seq 3 | %mpi 2 ./job > out && test "$(cat out)" = "$(printf 'start\n3 1')"
 // RUN: %exits 1 env HEDDLE_MPICC=absent-mpicc %heddle cc --heddle-emit=mpi %s 2>&1 | grep "needs MPI, and 'absent-mpicc'"
 //
