@@ -78,3 +78,11 @@ foreach(name euler flow heat matmul md sor)
   file(GLOB sources ${folder}/*.c ${folder}/*.f)
   same_output(examples/${name}-mpi --counts 1,2,3,4 --least-parallel 1 --case ${folder} ${sources} -- --heddle-emit=mpi)
 endforeach()
+
+# A short campaign of random programs. scripts/campaign runs a long one.
+function(campaign name)
+  add_test(NAME campaign/${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/campaign.py
+    --heddle $<TARGET_FILE:heddle> --keep ${PROJECT_BINARY_DIR}/campaign ${ARGN})
+endfunction()
+campaign(generated generated=1-30 --least-parallel 15)
+campaign(csmith csmith=1-10)

@@ -9,7 +9,11 @@ from programs.source import block, indented, names_in
 # Writes some statements, and returns an unsigned expression for their result if they have one.
 Step = Callable[[Kernel], str | None]
 
-STAYS_IN_PLACE = re.compile(r"\b(break|continue|return|goto|CAPTURING\d+)\b")
+# The stem of macros and names that only the kernel's own text can use.
+PINNED = "pinned"
+# Follows a jump that does not leave its step.
+WITHIN = "/* within */"
+STAYS_IN_PLACE = re.compile(rf"\b(break|continue|return|goto|{PINNED}\d+)\b(?![\w ]*; {re.escape(WITHIN)})")
 
 
 def given_names(kernel: Kernel, lines: list[str]) -> list[str]:
@@ -88,8 +92,8 @@ def in_macro(kernel: Kernel, lines: list[str]) -> list[str]:
     if kernel.chance(0.25):
         return [kernel.source.share("ONCE", "#define ONCE(...) do { __VA_ARGS__ } while (0)") + "(",
                 *indented(lines), ");"]
-    captures = kernel.chance(0.5) or any("CAPTURING" in line for line in lines)
-    name = kernel.source.fresh("CAPTURING" if captures else "MACRO")
+    captures = kernel.chance(0.5) or any(PINNED in line for line in lines)
+    name = kernel.source.fresh(PINNED if captures else "MACRO")
     call = f"{name}({', '.join(given_names(kernel, lines)[:1 if captures else None])})"
     body = block(f"#define {call} do", lines, " while (0)")
     kernel.source.share(name, *(f"{line} \\" for line in body[:-1]), body[-1])

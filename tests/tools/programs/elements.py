@@ -72,6 +72,8 @@ def add_library(source: Source) -> None:
         "union { double real; unsigned half[2]; } both = {x == x ? x : 7};", "return both.half[0] ^ both.half[1];"])
     source.function("void *", "grab", ["size_t size"], [
         "void *memory = malloc(size);", "if (!memory) abort();", "return memory;"])
+    source.share("view", "struct view { int length; unsigned *data; };")
+    source.function("struct view", "view_of", ["unsigned *data"], ["return (struct view){1, data};"])
     source.function("void", "fail", ["unsigned why"], ['printf("failed: %u\\n", why);', "exit(why % 50 + 1);"])
     for element in dict.fromkeys([*ANY, KEY, RANK]):
         add_fill_and_keep(source, element)

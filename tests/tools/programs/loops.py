@@ -36,6 +36,32 @@ def stepped_by_hand(k: Kernel, i: str) -> Iterator[None]:
 
 
 @contextmanager
+def far_counter(k: Kernel, i: str) -> Iterator[None]:
+    """The counter is negative, or near the end of its type, or wraps."""
+    far = k.source.fresh("far")
+    kind, start = k.dice.choice([("int", "-7"), ("int", f"2147483647 - {MOST_N}"), ("unsigned", "4294967290u"),
+                                 ("unsigned char", "250"), ("long long", "4294967290ll"), ("signed char", "-128"),
+                                 ("size_t", "(size_t)-9")])
+    test, end = k.pick("<", "!="), f"({kind})({start} + n)"
+    with k.inside(k.pick(f"for ({kind} {far} = {start}; {far} {test} {end}; {far}++)",
+                         f"for ({kind} {far} = {end}; {start} {test} {far}--; )" if kind == "long long" else
+                         f"for ({kind} {far} = {start}; {end} != {far}; {far} += 1)")):
+        k.say(f"int {i} = (unsigned char)({far} - ({start}));")
+        yield
+
+
+@contextmanager
+def two_counters(k: Kernel, i: str) -> Iterator[None]:
+    other = k.variable("int", "other", "0")
+    k.after.append(f"note({other});")
+    k.before.append(f"int {i};")
+    test = k.pick(f"{i} < {other}", f"{other} > 0", f"{i} < n", f"{i} < n && {other} > m")
+    with k.inside(f"for ({i} = 0, {other} = n; {test}; {i}++, {other} -= {k.pick('1', '2')})"):
+        k.values.append(f"(unsigned){other}")
+        yield
+
+
+@contextmanager
 def bound_in_memory(k: Kernel, i: str) -> Iterator[None]:
     """The body may lower it."""
     bound = k.new_scalar(KEY, False, [Home.GLOBAL, Home.MEMBER, Home.LOCAL, Home.STATIC, Home.ALLOCATED])
@@ -85,7 +111,8 @@ def perfect_nest(k: Kernel, i: str) -> Iterator[None]:
         yield
 
 
-COUNTED: list[Header] = [*[counted] * 9, stepped_by_hand, bound_in_memory, over_pointers, perfect_nest]
+COUNTED: list[Header] = [*[counted] * 9, stepped_by_hand, far_counter, two_counters, bound_in_memory, over_pointers,
+                         perfect_nest]
 STREAMING: list[Header] = [*COUNTED, over_list, over_input, over_input, over_input]
 
 

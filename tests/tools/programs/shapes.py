@@ -3,12 +3,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from nest_builder import Index, Size, exactly
-from programs import cures, streams
+from programs import cures, oddities, pointers, streams
 from programs.disguises import Step, disguised, in_callee
 from programs.elements import ANY, MOST_N, WORD
 from programs.kernel import M, N, Kernel, Local, below
 from programs.loops import COUNTED, STREAMING, Header, counted, main_loop
 from programs.memory import Array, Scalar
+from programs.tangles import tangle
 
 Pattern = Callable[[Kernel, bool], str | None]
 
@@ -17,11 +18,13 @@ CURES: list[Pattern] = [
     cures.temporary, cures.temporary, cures.last_writer, cures.scratch, cures.scratch, cures.scratch,
     cures.library_scratch, cures.struct_scratch, cures.bit_fields, cures.bytes_of_words, cures.allocation,
     cures.reduction, cures.reduction, cures.reduction, cures.extreme, cures.extreme, cures.induction, cures.induction,
-    streams.skips]
+    streams.skips, *[tangle] * 5, pointers.laundered, pointers.laundered, pointers.walked, pointers.exchanged,
+    pointers.remembered, pointers.called_back, oddities.shadowed, oddities.own_spelling, oddities.local_types,
+    oddities.variable_length, oddities.rare_types, oddities.bordered, oddities.bordered]
 ORDERED: list[Pattern] = [
     streams.running_state, streams.running_state, streams.history, streams.history, streams.feedback,
     streams.hidden_state, streams.reads, streams.reads, streams.writes, streams.writes, streams.writes, streams.leaves,
-    streams.leaves, streams.dies, cures.real_sum, cures.scatter]
+    streams.leaves, streams.dies, cures.real_sum, cures.scatter, pointers.grown, tangle]
 INDIRECT: list[Pattern] = [cures.scatter, cures.indirect]
 
 
