@@ -36,6 +36,8 @@ constexpr const char* note = "heddle: side by side if that pays, and otherwise a
 
 void append(Stmts& to, const Stmts& more) { to.insert(to.end(), more.begin(), more.end()); }
 
+bool isExpression(const ir::Stmt* stmt) { return stmt->kind == ir::StmtKind::Expression; }
+
 // ---- What was asked for ----
 
 Position positionOf(const ir::Stmt& block, const ir::Stmt& stmt) {
@@ -211,7 +213,8 @@ private:
   const ir::Expr* launchExpression() const {
     const auto after = [&](const Stmts& assignments, const ir::Expr* value) {
       ir::Builder::Exprs parts;
-      for (const ir::Stmt* assignment : assignments) parts.push_back(assignment->exprs.front());
+      for (const ir::Stmt* assignment : assignments)
+        if (isExpression(assignment)) parts.push_back(assignment->exprs.front());
       parts.push_back(value);
       return build_.chain(Op::Comma, parts);
     };
@@ -221,13 +224,27 @@ private:
     return build_.assign(done(), build_.chain(Op::And, steps));
   }
 
+  /// An expression cannot hold the pragmas that stand around a task's inputs, so they go around its block.
+  Stmts insidePragmas(const ir::Stmt* block) const {
+    for (std::size_t index = 0; index < tasks_.size(); ++index) {
+      Stmts pragmas = tasks_[index].fill(sharedBy(index));
+      const auto place = std::ranges::find_if(pragmas, isExpression) - pragmas.begin();
+      std::erase_if(pragmas, isExpression);
+      if (pragmas.empty()) continue;
+      pragmas.insert(pragmas.begin() + place, block);
+      return pragmas;
+    }
+    return {block};
+  }
+
   // ---- In the group's place ----
 
   /// `current` is the block with the groups that it already has, inside the braces that some of those added.
   const ir::Stmt* replace(const ir::Stmt& current) const {
     Stmts children = current.stmts;
     if (!current.location) {
-      children.back() = replace(*children.back());
+      const ir::Stmt*& inner = *std::ranges::find(children, ir::StmtKind::Block, &ir::Stmt::kind);
+      inner = replace(*inner);
       return build_.block(children);
     }
     const auto found = std::ranges::search(children, statements_);
@@ -238,8 +255,9 @@ private:
       children[offset + position - group_.first] = guard(position);
     ir::Stmt& first = build_.program.make(*build_.declare(shared_));
     first.comment = note;
-    return build_.block(
-        {&first, build_.declare(done_), ir::withChildren(build_.program, current, current.exprs, children)});
+    Stmts statements{&first, build_.declare(done_)};
+    append(statements, insidePragmas(ir::withChildren(build_.program, current, current.exprs, children)));
+    return build_.block(statements);
   }
 
   /// The statements as one node, written as the text from the first to the last, or null if they cannot be.

@@ -82,6 +82,23 @@ static long two_groups(long seed) {
   return x * 3 + y;
 }
 
+static long input_set_when_needed(int n) {
+  long seed;
+  if (n > 0) seed = mix(n);
+  {
+    /* CHECK: scalars.c:[[#@LINE+2]] tasks parallel=1
+     */
+    long x = mix(n > 0 ? seed : 0);
+    long y = mix(n);
+    if (x == y) return 0;
+    /* CHECK: scalars.c:[[#@LINE+2]] tasks parallel=1
+     */
+    x = mix(x);
+    y = mix(y);
+    return x * 3 + y;
+  }
+}
+
 static volatile int shown;
 static void show(long value) { printf("%d %ld %d %d\n", ++shown, value, a[9], b[200]); }
 
@@ -95,5 +112,6 @@ int main(int argc, char** argv) {
   show(declared(argc));
   show(declared_in_a_chain(argc));
   show(two_groups(argc));
+  show(input_set_when_needed(argc));
   return 0;
 }
