@@ -6,6 +6,7 @@
 #include "ir/walk.h"
 #include "plan/place.h"
 #include "strategy/pipeline/fatal.h"
+#include "strategy/pipeline/handed_on.h"
 #include "transform/edits.h"
 
 #include <algorithm>
@@ -58,6 +59,7 @@ public:
       tieScalars();
       const std::vector<Tie> certain = order_.ties;
       while (!tieMemory()) order_.ties = certain;
+      tieBlocksHandedOn();
     } catch (const analysis::TooComplex&) {
       throw transform::Declined{analysis::overBudget()};
     }
@@ -280,6 +282,28 @@ private:
           return false;
       }
     return true;
+  }
+
+  /// Whether a step may touch one of these, even where the trace leaves that out.
+  bool touches(int step, const analysis::ObjectSet& objects) const {
+    const analysis::Effects calls = effectsOf(step);
+    bool found = calls.reads.mayOverlap(objects) || calls.writes.mayOverlap(objects);
+    ir::forEachExpr(*build_.block(code_[step]), [&](const ir::Expr& expr) {
+      found |= (expr.kind == ir::ExprKind::Deref || expr.kind == ir::ExprKind::Index) && expr.location &&
+               facts_.pointsTo.ofLvalue(expr.source()).mayOverlap(objects);
+    });
+    return found;
+  }
+
+  void tieBlocksHandedOn() {
+    analysis::VariableSet state;
+    for (const auto& entry : order_.state) state.insert(entry.first);
+    for (const Object* block : blocksHandedOn(facts_, loop(), state)) {
+      std::set<int> users;
+      for (int step = 0; step <= ending_; ++step)
+        if (touches(step, analysis::ObjectSet(*block))) users.insert(step == ending_ ? 0 : step);
+      if (!users.empty()) tie(*users.begin(), *users.rbegin(), "memory that an earlier iteration allocated");
+    }
   }
 
   void checkAssertions(const analysis::MemoryGroups& memory) const {
