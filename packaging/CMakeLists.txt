@@ -9,6 +9,7 @@ install(TARGETS heddle)
 install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/heddle-cc TYPE BIN)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/platforms ${PROJECT_SOURCE_DIR}/examples DESTINATION ${data}
   FILES_MATCHING REGEX "\\.([chf]|toml|parspec)$")
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/boards DESTINATION ${data})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
 

@@ -1,4 +1,5 @@
 /* The whole runtime as one translation unit: `cc -O2 -c heddle.c`. Each part uses only those above it.
+ * With -DHEDDLE_BOARD it needs no operating system: see docs/porting.md.
  *
  * Several copies may meet in one link. The functions of heddle.h are weak and everything else is static, so
  * the first copy serves the whole program and the others stay idle. */
@@ -6,22 +7,32 @@
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #endif
 
-/* Without pipelines, nests, irregular loops or joins, the helpers that only they call are left over. */
+/* Without pipelines, nests, irregular loops, joins or a system, the helpers that only they call are left
+ * over. */
 #if defined(HEDDLE_NO_PIPELINES) || defined(HEDDLE_NO_NESTS) || defined(HEDDLE_NO_IRREGULAR) ||              \
-    defined(HEDDLE_NO_JOINS)
+    defined(HEDDLE_NO_JOINS) || defined(HEDDLE_BOARD)
 #pragma GCC diagnostic ignored "-Wunused-function"
 #endif
 
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-suspicious-include) */
 #include "heddle_port_fenv.c"
+#ifdef HEDDLE_BOARD
+#include "board/heddle_atomics.c"
+#include "board/heddle_cores.c"
+#include "board/heddle_arena.c"
+#include "board/heddle_surroundings.c"
+#include "heddle_records.c"
+#else
 #include "heddle_port_posix.c"
 #include "heddle_port_process.c"
-
 #include "heddle_settings.c"
-#include "heddle_stats.c"
 #include "heddle_records.c"
+#include "heddle_allocators.c"
 #include "heddle_blocks.c"
+#endif
+
+#include "heddle_stats.c"
 #include "heddle_rows.c"
 #include "heddle_private.c"
 #include "heddle_pool.c"
@@ -76,6 +87,18 @@ static bool exiting_from_stage(void) { return false; }
 
 #endif
 
+#ifdef HEDDLE_BOARD
+
+PUBLIC void* heddle_record(void* block, size_t size) { return recorded(block, size); }
+
+PUBLIC void heddle_print_stats(void) {
+  exiting_from_stage();
+  stats_print();
+  arenas_print();
+}
+
+#else
+
 static void begin_child(void) {
   crews_after_fork();
   records_after_fork();
@@ -98,3 +121,5 @@ __attribute__((destructor(101))) static void end_runtime(void) {
   stats_print();
   errno = saved;
 }
+
+#endif

@@ -1,7 +1,8 @@
 /* What programs parallelized by heddle call. docs/runtime.md describes it.
  *
- * This header goes above the user's first line, in any dialect from C89 on. So it includes nothing, and
- * every name in it starts with heddle_ or HEDDLE_. No function here changes errno, except the allocators. */
+ * This header goes above the user's first line, in any dialect from C89 on. So it includes nothing of the
+ * system, and every name in it starts with heddle_ or HEDDLE_. No function here changes errno, except the
+ * allocators. */
 #ifndef HEDDLE_H
 #define HEDDLE_H
 
@@ -693,8 +694,8 @@ HEDDLE_ADDRESS(4)
 HEDDLE_INLINE int heddle_apart(const void* heddle_a, heddle_int heddle_a_begin, heddle_int heddle_a_end,
                                const void* heddle_b, heddle_int heddle_b_begin, heddle_int heddle_b_end) {
   /* Distances go round the address space, so nothing can overflow. */
-  const heddle_uint heddle_a_to_b = ((__UINTPTR_TYPE__)heddle_b + (heddle_uint)heddle_b_begin) -
-                                    ((__UINTPTR_TYPE__)heddle_a + (heddle_uint)heddle_a_begin);
+  const __UINTPTR_TYPE__ heddle_a_to_b = ((__UINTPTR_TYPE__)heddle_b + (__UINTPTR_TYPE__)heddle_b_begin) -
+                                         ((__UINTPTR_TYPE__)heddle_a + (__UINTPTR_TYPE__)heddle_a_begin);
   return heddle_a_end <= heddle_a_begin || heddle_b_end <= heddle_b_begin ||
          (heddle_a_to_b >= (heddle_uint)heddle_a_end - (heddle_uint)heddle_a_begin &&
           -heddle_a_to_b >= (heddle_uint)heddle_b_end - (heddle_uint)heddle_b_begin);
@@ -723,11 +724,15 @@ int heddle_distinct(const void*, const void*) HEDDLE_ADDRESS(1) HEDDLE_ADDRESS(2
 
 /* The C library's allocators, which also record the extent. Their blocks go to plain free: a record lasts
  * until a newer one overlaps it. */
+#ifndef HEDDLE_BOARD
 void* heddle_malloc(__SIZE_TYPE__) __attribute__((__malloc__));
 void* heddle_calloc(__SIZE_TYPE__, __SIZE_TYPE__) __attribute__((__malloc__));
 void* heddle_realloc(void*, __SIZE_TYPE__);
 void* heddle_aligned_alloc(__SIZE_TYPE__, __SIZE_TYPE__) __attribute__((__malloc__));
 int heddle_posix_memalign(void**, __SIZE_TYPE__, __SIZE_TYPE__);
+#else
+#include "board/heddle_heap.h"
+#endif
 
 /* ---- Distributed memory: in mpi/heddle_mpi.c, and called on rank 0 ---- */
 

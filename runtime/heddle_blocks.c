@@ -10,15 +10,14 @@ static size_t* spare_blocks[SPARE_BLOCKS] OWN_LINES;
 static size_t* take_spare(void) {
   size_t* header = NULL;
   for (int i = 0; i < SPARE_BLOCKS && !header; i++)
-    if (PEEK(spare_blocks[i])) header = __atomic_exchange_n(&spare_blocks[i], NULL, __ATOMIC_ACQUIRE);
+    if (PEEK(spare_blocks[i])) header = port_exchange(&spare_blocks[i], NULL, __ATOMIC_ACQUIRE);
   return header;
 }
 
 static bool keep_spare(size_t* header) {
   for (int i = 0; i < SPARE_BLOCKS; i++) {
     size_t* none = NULL;
-    if (__atomic_compare_exchange_n(&spare_blocks[i], &none, header, false, __ATOMIC_RELEASE,
-                                    __ATOMIC_RELAXED))
+    if (port_compare_exchange(&spare_blocks[i], &none, header, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
       return true;
   }
   return false;
@@ -39,6 +38,9 @@ static void* block_take(uint64_t size) {
   }
   return (char*)header + PAGE;
 }
+
+/* The same for a pipeline. */
+static void* block_take_for_fifos(uint64_t size) { return block_take(size); }
 
 static size_t* header_of(void* block) { return (size_t*)((char*)block - PAGE); }
 

@@ -13,10 +13,10 @@ enum { MAX_INNER_CREWS = MAX_THREADS / 2 };
 static struct {
   unsigned grants;
   crew* inner[MAX_INNER_CREWS]; /* mapped as they are first needed */
-} OWN_LINES budget;
+} OWN_LINES budget SHARED_STATE;
 
 static crew* inner_crew(int number) {
-  return number < MAX_INNER_CREWS ? __atomic_load_n(&budget.inner[number], __ATOMIC_ACQUIRE) : NULL;
+  return number < MAX_INNER_CREWS ? port_load(&budget.inner[number], __ATOMIC_ACQUIRE) : NULL;
 }
 
 /* ---- Counting ---- */
@@ -56,8 +56,14 @@ static int count_rivals(const seat* own) {
 
 /* ---- Asking ---- */
 
-/* A region that is being timed on one thread has no team, and so no seats. */
+static int site_limit(const heddle_site* site) {
+  return named_cores(site) ? (int)smaller(named_cores(site), thread_limit()) : thread_limit();
+}
+
+/* A region that is being timed on one thread has no team, and so no seats. On a board, every core belongs to
+ * the outermost crew. */
 static bool may_nest(const heddle_site* site) {
+  if (ON_BOARD) return false;
   for (const frame* in = current_frame; in; in = in->outer)
     if (in->sealed || (in->memory->count && !has_flag(site, HEDDLE_NESTS))) return false;
   return current_seat != NULL;
@@ -84,19 +90,19 @@ static bool names_an_original(const heddle_private* privates, int count) {
 
 /* ---- Taking and giving back ---- */
 
-static bool hold(crew* c) { return !__atomic_exchange_n(&c->held, true, __ATOMIC_ACQUIRE); }
+static bool hold(crew* c) { return !port_exchange(&c->held, true, __ATOMIC_ACQUIRE); }
 
 static void crew_release(crew* c) {
   if (c != &outermost) POKE(current_seat->leads, false);
   POKE(c->share, 0);
   POKE(c->lending, 0);
-  __atomic_store_n(&c->held, false, __ATOMIC_RELEASE);
+  port_store(&c->held, false, __ATOMIC_RELEASE);
 }
 
 static crew* add_inner_crew(int number) {
   crew *fresh = port_map(sizeof(crew)), *rival = NULL;
-  if (!fresh || __atomic_compare_exchange_n(&budget.inner[number], &rival, fresh, false, __ATOMIC_ACQ_REL,
-                                            __ATOMIC_ACQUIRE))
+  if (!fresh ||
+      port_compare_exchange(&budget.inner[number], &rival, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
     return fresh;
   port_unmap(fresh, sizeof(crew));
   return rival;
@@ -112,13 +118,13 @@ static crew* hold_inner_crew(void) {
 
 /* Sets the crew's share, up to `most`. A site that names its cores leaves nothing for its rivals. */
 static void grant_share(crew* c, const heddle_site* site, int most) {
-  unsigned grants = __atomic_load_n(&budget.grants, __ATOMIC_ACQUIRE);
+  unsigned grants = port_load(&budget.grants, __ATOMIC_ACQUIRE);
   do {
     POKE(c->share, 0);
     const int rivals = named_cores(site) ? 1 : count_rivals(current_seat);
     POKE(c->share, (int)clamp(1 + (spare_cores() + rivals - 1) / rivals, 1, most));
-  } while (!__atomic_compare_exchange_n(&budget.grants, &grants, grants + 1, false, __ATOMIC_ACQ_REL,
-                                        __ATOMIC_ACQUIRE));
+  } while (
+      !port_compare_exchange(&budget.grants, &grants, grants + 1, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
   POKE(current_seat->asked, PEEK(current_seat->of->stamp));
   POKE(current_seat->leads, true);
 }

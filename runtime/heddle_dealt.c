@@ -10,8 +10,8 @@ enum { GATE_OPEN, GATE_TAKEN, GATE_CLOSED, FORCED_ARRIVAL_LIMIT = 1000 * MILLISE
 static bool take_gate(stream* s) {
   for (patience wait = {0};; bide(s, &wait)) {
     int64_t seen = reached(&s->gate);
-    if (seen == GATE_OPEN && __atomic_compare_exchange_n(&s->gate.count, &seen, GATE_TAKEN, false,
-                                                         __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+    if (seen == GATE_OPEN &&
+        port_compare_exchange(&s->gate.count, &seen, GATE_TAKEN, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
       return true;
     if (seen == GATE_CLOSED) return false;
   }
@@ -58,7 +58,7 @@ static void deal_batch(hand* h, int thread, int size) {
 static void await_helper(stream* s) {
   const nanoseconds deadline = port_now() + FORCED_ARRIVAL_LIMIT;
   patience wait = {0};
-  while (!__atomic_load_n(&s->helpers, __ATOMIC_SEQ_CST) && reached(&s->gate) != GATE_CLOSED &&
+  while (!port_load(&s->helpers, __ATOMIC_SEQ_CST) && reached(&s->gate) != GATE_CLOSED &&
          port_now() < deadline)
     bide(s, &wait);
 }

@@ -6,7 +6,7 @@
 #include "heddle_internal.h"
 
 enum {
-  LOG_BYTES = 512 << 10,
+  LOG_BYTES = (ON_BOARD ? 4 : 512) << 10,
   TIME_PER_CHUNK = 20 * MICROSECOND,
   CHUNKS_PER_THREAD = 4,
   NAP_FOR_TURN = MILLISECOND,
@@ -37,9 +37,7 @@ typedef struct {
   nanoseconds waited;
 } logger;
 
-static bool has_turn(const logger* own) {
-  return __atomic_load_n(&own->of->turn, __ATOMIC_SEQ_CST) == own->number;
-}
+static bool has_turn(const logger* own) { return port_load(&own->of->turn, __ATOMIC_SEQ_CST) == own->number; }
 
 static void await_log_turn(logger* own) {
   const nanoseconds start = port_now();
@@ -50,7 +48,7 @@ static void await_log_turn(logger* own) {
     } else if (waited < SPIN_AND_YIELD) {
       port_yield();
     } else {
-      __atomic_store_n(&own->of->awaited, 1, __ATOMIC_SEQ_CST);
+      port_store(&own->of->awaited, 1, __ATOMIC_SEQ_CST);
       if (!has_turn(own)) port_sleep(&own->of->awaited, 1, NAP_FOR_TURN);
     }
   }
@@ -71,12 +69,11 @@ static void run_chunks(void* shared, heddle_int first, heddle_int last, void* pa
   char* start = g->logs + (size_t)LOG_BYTES * (size_t)current_frame->thread;
   logger own = {{start, start + LOG_BYTES - HEDDLE_LARGEST_RECORD}, g, 0, 0};
   for (heddle_int left = last - first; left > 0; left--) {
-    own.number = __atomic_fetch_add(&g->next, 1, __ATOMIC_RELAXED);
+    own.number = port_fetch_add(&g->next, 1, __ATOMIC_RELAXED);
     const heddle_int from = own.number * g->stride;
     g->chunk(g->shared, from, smaller(g->stride, g->trips - from), &own.log);
-    __atomic_store_n(&g->turn, own.number + 1, __ATOMIC_SEQ_CST);
-    if (__atomic_load_n(&g->awaited, __ATOMIC_SEQ_CST) &&
-        __atomic_exchange_n(&g->awaited, 0, __ATOMIC_SEQ_CST))
+    port_store(&g->turn, own.number + 1, __ATOMIC_SEQ_CST);
+    if (port_load(&g->awaited, __ATOMIC_SEQ_CST) && port_exchange(&g->awaited, 0, __ATOMIC_SEQ_CST))
       port_wake(&g->awaited);
   }
   BUMP(g->waited, own.waited);

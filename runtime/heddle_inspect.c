@@ -48,7 +48,7 @@ struct heddle_schedule {
   heddle_schedule* next;
 };
 
-static heddle_schedule* schedules;
+static heddle_schedule* schedules SHARED_STATE;
 
 static bool is_forced(const heddle_schedule* s) { return has_flag(s->now.site, HEDDLE_FORCED); }
 
@@ -156,22 +156,21 @@ static void schedule_share(heddle_schedule* s, heddle_int count, heddle_body* bo
 /* ---- One execution ---- */
 
 static heddle_schedule* schedule_at(heddle_schedule** kept) {
-  heddle_schedule* found = __atomic_load_n(kept, __ATOMIC_ACQUIRE);
+  heddle_schedule* found = port_load(kept, __ATOMIC_ACQUIRE);
   if (found) return found;
   heddle_schedule* fresh = port_map(sizeof *fresh);
   if (!fresh) return NULL;
-  if (!__atomic_compare_exchange_n(kept, &found, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
+  if (!port_compare_exchange(kept, &found, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
     port_unmap(fresh, sizeof *fresh);
     return found;
   }
   fresh->next = PEEK(schedules);
-  while (!__atomic_compare_exchange_n(&schedules, &fresh->next, fresh, true, __ATOMIC_RELEASE,
-                                      __ATOMIC_RELAXED)) {
+  while (!port_compare_exchange(&schedules, &fresh->next, fresh, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
   }
   return fresh;
 }
 
-static bool try_to_hold(heddle_schedule* s) { return !__atomic_exchange_n(&s->held, 1, __ATOMIC_ACQUIRE); }
+static bool try_to_hold(heddle_schedule* s) { return !port_exchange(&s->held, 1, __ATOMIC_ACQUIRE); }
 
 PUBLIC heddle_schedule* heddle_schedule_lock(heddle_site* site, heddle_schedule** kept, heddle_int trips,
                                              double work) {
@@ -251,12 +250,12 @@ PUBLIC void heddle_schedule_unlock(heddle_schedule* s) {
     learn_from_executor(s, elapsed);
   else
     learn_from_original(s, elapsed);
-  __atomic_store_n(&s->held, 0, __ATOMIC_RELEASE);
+  port_store(&s->held, 0, __ATOMIC_RELEASE);
   errno = saved;
 }
 
 /* Each stays held, so a loop that is reached later runs as written. */
 static void schedules_release(void) {
-  for (heddle_schedule* s = __atomic_load_n(&schedules, __ATOMIC_ACQUIRE); s; s = s->next)
+  for (heddle_schedule* s = port_load(&schedules, __ATOMIC_ACQUIRE); s; s = s->next)
     if (try_to_hold(s)) forget_plan(s);
 }

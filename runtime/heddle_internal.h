@@ -5,9 +5,7 @@
 #include "heddle.h"
 #include "heddle_port.h"
 
-#include <errno.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Marks the functions of heddle.h. Optimizers must not look into them: heddle_mine is declared const, which
@@ -19,14 +17,14 @@
 #endif
 
 /* Atomic accesses that order nothing else. */
-#define PEEK(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
-#define POKE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
-#define BUMP(place, amount) __atomic_add_fetch(&(place), amount, __ATOMIC_RELAXED)
+#define PEEK(place) port_load(&(place), __ATOMIC_RELAXED)
+#define POKE(place, value) port_store(&(place), value, __ATOMIC_RELAXED)
+#define BUMP(place, amount) port_add_fetch(&(place), amount, __ATOMIC_RELAXED)
 
-enum { MAX_THREADS = 256, MAX_RUNS = 8192, CACHE_LINE = 64, PAGE = 4096 };
+enum { MAX_RUNS = ON_BOARD ? 32 * MAX_THREADS : 8192, CACHE_LINE = 64 };
 
-/* Processors fetch cache lines in pairs. */
-#define OWN_LINES __attribute__((aligned(2 * CACHE_LINE)))
+/* How many times slower than a desktop processor this one is taken to be, until it has been timed. */
+enum { SLOWNESS = ON_BOARD ? 10 : 1 };
 
 enum { MICROSECOND = 1000, MILLISECOND = 1000 * MICROSECOND };
 

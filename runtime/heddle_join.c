@@ -107,7 +107,7 @@ static void part_with_team(heddle_join* join) {
 
 static void leave_race(heddle_join* join) {
   join->heddle_state &= ~JOIN_RACES;
-  __atomic_store_n(&join->heddle_kept->heddle_busy, 0, __ATOMIC_RELEASE);
+  port_store(&join->heddle_kept->heddle_busy, 0, __ATOMIC_RELEASE);
 }
 
 static void end_lap(heddle_join* join) {
@@ -134,7 +134,7 @@ static bool enter_race(heddle_join* join, double work) {
   else if (PEEK(site->heddle_gate) != least)
     POKE(site->heddle_gate, least);
   if (work < least || current_frame || !threads_are_free(site) ||
-      __atomic_exchange_n(&join->heddle_kept->heddle_busy, 1, __ATOMIC_ACQUIRE))
+      port_exchange(&join->heddle_kept->heddle_busy, 1, __ATOMIC_ACQUIRE))
     return false;
   join->heddle_state |= JOIN_RACES;
   join->heddle_since = port_now();

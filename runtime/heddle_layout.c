@@ -3,6 +3,7 @@
 #include "heddle_internal.h"
 
 enum {
+  MAX_NAMED_THREADS = 256,
   MAX_BATCH = 4096,
   MAX_NAMED_BATCH = 1 << 16,
   MAX_SLOTS = 1 << 20,
@@ -25,7 +26,7 @@ static bool is_stage(const heddle_pipeline* plan, int stage) {
 
 static bool valid_threads(const heddle_stage* stage) {
   return stage->heddle_first >= 0 && stage->heddle_count > 0 &&
-         stage->heddle_count <= MAX_THREADS - stage->heddle_first;
+         stage->heddle_count <= MAX_NAMED_THREADS - stage->heddle_first;
 }
 
 static bool valid_sync(const heddle_pipeline* plan, const heddle_sync* sync) {
@@ -66,14 +67,14 @@ static void set_up_stations(stream* s, const heddle_private* privates, int count
     if (privates[i].heddle_mode == HEDDLE_SNAPSHOT) s->stations[privates[i].heddle_element].snapshots = true;
 }
 
-/* These two return the number of threads. */
+/* These return the number of threads, or 0 if the pipeline cannot run. */
 static int use_named_threads(stream* s) {
   int threads = 0;
   bool route_follows = false;
   for (int i = s->stages - 1; i >= 0; i--) {
     const heddle_stage* from = &s->plan->heddle_stages[i];
     station* at = &s->stations[i];
-    at->first = from->heddle_first;
+    at->first = at->route_base = from->heddle_first;
     at->count = i ? from->heddle_count : 1;
     at->route = at->count > 1 ? from->heddle_router : NULL;
     at->feeds_route = route_follows && !at->route;
@@ -96,9 +97,46 @@ static int share_out_threads(stream* s) {
   return threads;
 }
 
+static int planned_core(const heddle_pipeline* plan, int thread, int otherwise) {
+  for (int i = 0; i < plan->heddle_placement_count; i++)
+    if (plan->heddle_placements[i].heddle_thread == thread) return plan->heddle_placements[i].heddle_core;
+  return otherwise;
+}
+
+static int core_for(const stream* s, int thread) {
+  return port_core_for(s->site->heddle_where, thread, planned_core(s->plan, thread, thread));
+}
+
+/* On a board, a thread is the core of that number. Named threads that get the same core become one. */
+static int move_to_cores(stream* s) {
+  int threads = 0;
+  for (station* at = s->stations; at < s->stations + s->stages; at++) {
+    const int core = core_for(s, at->first);
+    if (core < 0 || core > s->allowed - at->count) return 0;
+    for (int i = 1; i < at->count; i++)
+      if (core_for(s, at->first + i) != core + i) return 0;
+    at->first = core;
+    threads = (int)larger(threads, core + at->count);
+  }
+  return threads;
+}
+
+/* For a board with too few cores: the ordered stages go round them, and all share the others. */
+static int fold_onto_cores(stream* s) {
+  int ordered = 0;
+  for (station* at = s->stations; at < s->stations + s->stages; at++) {
+    at->first = at->ordered ? ordered++ % s->allowed : 0;
+    at->count = at->ordered ? 1 : s->allowed;
+  }
+  return s->allowed;
+}
+
 static int choose_threads(stream* s) {
-  if (s->staged) return names_threads(s->plan) ? use_named_threads(s) : share_out_threads(s);
-  return (int)(s->trips < 0 ? s->allowed : clamp(s->trips, 2, s->allowed));
+  if (!s->staged) return (int)(s->trips < 0 ? s->allowed : clamp(s->trips, 2, s->allowed));
+  const int threads = names_threads(s->plan) ? use_named_threads(s) : share_out_threads(s);
+  if (!ON_BOARD) return threads;
+  if (names_threads(s->plan)) return move_to_cores(s);
+  return threads > s->allowed ? fold_onto_cores(s) : threads;
 }
 
 /* ---- Batches and slots ---- */
@@ -140,6 +178,8 @@ static int choose_ring_size(const stream* s, int64_t slot_bytes) {
   return (int)clamp(slots, s->max_batch, MAX_SLOTS);
 }
 
+static int token_count(const stream* s) { return s->slots * (s->staged ? 1 : s->threads); }
+
 static void choose_sizes(stream* s, const heddle_private* privates, int count) {
   const size_t size = s->plan->heddle_token_size;
   s->token_stride = size >= CACHE_LINE ? (size_t)round_up(size, CACHE_LINE) : size;
@@ -153,8 +193,16 @@ static void choose_sizes(stream* s, const heddle_private* privates, int count) {
   s->fixed_batch = s->interactive || s->plan->heddle_batch > 0;
   s->max_batch = choose_max_batch(s, slot_bytes, filled);
   s->slots = s->staged ? choose_ring_size(s, slot_bytes) : s->max_batch;
-  s->memory =
-      (copies){.count = count, .threads = s->threads, .runs = s->slots * (s->staged ? 1 : s->threads)};
+  s->memory = (copies){.count = count, .threads = s->threads, .runs = token_count(s)};
+}
+
+/* Returns false if there would be too few slots for two threads. */
+static bool halve_sizes(stream* s) {
+  if (s->slots / 2 < (s->staged ? 2 : 1)) return false;
+  s->slots /= 2;
+  s->max_batch = (int)larger(s->max_batch / 2, 1);
+  s->memory.runs = token_count(s);
+  return true;
 }
 
 /* ---- Memory ---- */
@@ -191,18 +239,25 @@ static void place_hands(stream* s, char* bays) {
   }
 }
 
-/* Returns the block that it took, or null. */
-static void* furnish_stream(stream* s, const heddle_private* privates) {
-  const uint64_t for_copies = copies_size(&s->memory, privates),
-                 for_hands = sizeof(hand) * (uint64_t)s->threads;
-  uint64_t size = for_copies + bays_size(s) + for_hands;
+static uint64_t hands_size(const stream* s) { return sizeof(hand) * (uint64_t)s->threads; }
+
+static uint64_t stream_size(const stream* s, const heddle_private* privates) {
+  uint64_t size = copies_size(&s->memory, privates) + bays_size(s) + hands_size(s);
   for (int i = 0; i < s->stages; i++) size += station_size(s, &s->stations[i]);
-  char* block = block_take(size);
+  return size;
+}
+
+/* Returns the block that it took, or null. On a board, the batches shrink until they fit. */
+static void* furnish_stream(stream* s, const heddle_private* privates) {
+  char* block = NULL;
+  do block = block_take_for_fifos(stream_size(s, privates));
+  while (!block && ON_BOARD && halve_sizes(s));
   if (!block) return NULL;
+  const uint64_t for_copies = copies_size(&s->memory, privates);
   char* next = block + for_copies + bays_size(s);
   s->hands = (hand*)next;
   place_hands(s, block + for_copies);
-  next += for_hands;
+  next += hands_size(s);
   for (station* at = s->stations; at < s->stations + s->stages; next += station_size(s, at++)) {
     at->cursors = (mark*)next;
     at->owners = (uint8_t*)(at->cursors + at->count);

@@ -215,7 +215,7 @@ typedef struct {
   nanoseconds waited OWN_LINES;
 } level_run;
 
-static uint32_t tasks_over(const level_run* run) { return __atomic_load_n(&run->over, __ATOMIC_ACQUIRE); }
+static uint32_t tasks_over(const level_run* run) { return port_load(&run->over, __ATOMIC_ACQUIRE); }
 
 /* Returns how long it took. Nobody wakes a sleeper, so it only naps. */
 static nanoseconds await_tasks(level_run* run, uint32_t count) {
@@ -243,7 +243,7 @@ static void take_tasks(void* shared, heddle_int first, heddle_int last, void* pa
     const level_task* task = &run->plan->tasks[taken - 1];
     if (tasks_over(run) < task->after) waited += await_tasks(run, task->after);
     run->listed(run->shared, run->plan->numbers + task->first, task->count);
-    __atomic_add_fetch(&run->over, 1, __ATOMIC_RELEASE);
+    port_add_fetch(&run->over, 1, __ATOMIC_RELEASE);
   }
   if (waited) BUMP(run->waited, waited);
 }

@@ -160,17 +160,17 @@ typedef struct {
 /* There is no fence, which would stall this thread while the line comes back from its follower. A thread that
  * is just then going to sleep may be missed, so it only naps. */
 static void write_post(post* at, heddle_int tiles) {
-  __atomic_store_n(&at->tiles, tiles, __ATOMIC_RELEASE);
+  port_store(&at->tiles, tiles, __ATOMIC_RELEASE);
   if (!PEEK(at->awaited)) return;
   POKE(at->awaited, 0);
   port_wake(&at->awaited);
 }
 
-static heddle_int read_post(const post* at) { return __atomic_load_n(&at->tiles, __ATOMIC_ACQUIRE); }
+static heddle_int read_post(const post* at) { return port_load(&at->tiles, __ATOMIC_ACQUIRE); }
 
 static void nap_at_post(post* at, heddle_int tiles) {
-  __atomic_store_n(&at->awaited, 1, __ATOMIC_SEQ_CST);
-  if (__atomic_load_n(&at->tiles, __ATOMIC_SEQ_CST) < tiles) port_sleep(&at->awaited, 1, LONGEST_NAP);
+  port_store(&at->awaited, 1, __ATOMIC_SEQ_CST);
+  if (port_load(&at->tiles, __ATOMIC_SEQ_CST) < tiles) port_sleep(&at->awaited, 1, LONGEST_NAP);
 }
 
 /* Returns how long it took. */
@@ -216,7 +216,7 @@ static void run_rows(void* shared, heddle_int first, heddle_int last, void* part
   wave* w = shared;
   nanoseconds waited = 0;
   for (heddle_int left = last - first; left > 0; left--)
-    waited += do_row(w, __atomic_fetch_add(&w->next_row, 1, __ATOMIC_ACQ_REL), own_memory(w->step.nest));
+    waited += do_row(w, port_fetch_add(&w->next_row, 1, __ATOMIC_ACQ_REL), own_memory(w->step.nest));
   if (waited) BUMP(w->waited, waited);
 }
 

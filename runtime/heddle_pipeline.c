@@ -60,13 +60,6 @@ static int64_t phase_alone(stream* s, nanoseconds time, int least) {
   return s->position - first;
 }
 
-static bool pin_hand(const heddle_pipeline* plan, int number, port_affinity* before) {
-  for (int i = 0; i < plan->heddle_placement_count; i++)
-    if (plan->heddle_placements[i].heddle_thread == number)
-      return port_pin(plan->heddle_placements[i].heddle_core, before);
-  return false;
-}
-
 /* To the pool, a phase is a loop with one run for each hand. */
 static void play_hand(void* shared, heddle_int number, heddle_int last, void* part) {
   (void)last, (void)part;
@@ -74,7 +67,7 @@ static void play_hand(void* shared, heddle_int number, heddle_int last, void* pa
   const int thread = current_frame->thread;
   if (!s->staged && reached(&s->gate) == GATE_CLOSED) return;
   port_affinity before;
-  const bool pinned = pin_hand(s->plan, (int)number, &before);
+  const bool pinned = port_pin(planned_core(s->plan, (int)number, -1), &before);
   if (thread) port_adopt_write_signals(s->write_signals);
   hand* const outer = current_hand;
   take_up(&s->hands[number]);
@@ -214,7 +207,7 @@ static int run_stream(stream* s, const heddle_private* privates, int count, int*
   const nanoseconds start = port_now();
   set_up_stations(s, privates, count);
   s->threads = choose_threads(s);
-  if (s->outer_frame && s->threads > s->allowed && !names_threads(s->plan)) return NOT_RUN;
+  if (!s->threads || (s->outer_frame && s->threads > s->allowed && !names_threads(s->plan))) return NOT_RUN;
   choose_sizes(s, privates, count);
   void* block = furnish_stream(s, privates);
   if (!block) return NOT_RUN;

@@ -99,16 +99,17 @@ typedef struct crew {
   seat seats[MAX_THREADS];
 } crew;
 
-static crew outermost;
+static crew outermost SHARED_STATE;
 
 static struct {
   bool streams_unlocked;
   nanoseconds no_hiring_before;
   port_affinity home; /* of the thread that last started a worker of the outermost crew */
-} OWN_LINES pool;
+} OWN_LINES pool SHARED_STATE;
 
 /* In the innermost team that this thread is part of. */
-static _Thread_local seat* current_seat;
+PER_THREAD(seat*, seat_taken);
+#define current_seat MINE(seat_taken)
 
 /* ---- Runs ---- */
 
@@ -169,8 +170,8 @@ static int claim(crew* c, int owner, int thread, ticket stamp) {
   ticket* offer = &c->lanes[owner].offer;
   for (ticket seen = PEEK(*offer); stamp_of(seen) == stamp && front_of(seen) < back_of(seen);) {
     const bool front = owner == thread || (seen & TICKET_ASCENDING);
-    if (__atomic_compare_exchange_n(offer, &seen, front ? seen + TICKET_FRONT : seen - 1, true,
-                                    __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+    if (port_compare_exchange(offer, &seen, front ? seen + TICKET_FRONT : seen - 1, true, __ATOMIC_ACQUIRE,
+                              __ATOMIC_RELAXED))
       return front ? front_of(seen) : back_of(seen) - 1;
   }
   return -1;
@@ -199,9 +200,8 @@ static void help_lane(crew* c, int owner, int thread, ticket stamp) {
   const int count = drain(c, task, owner, slot, thread, stamp, &result);
   result.fp_flags = port_fp_flags();
   add_report(&own->result, &result);
-  __atomic_add_fetch(&own->finished, count, __ATOMIC_SEQ_CST);
-  if (__atomic_load_n(&c->caller_asleep, __ATOMIC_SEQ_CST) &&
-      __atomic_exchange_n(&c->caller_asleep, 0, __ATOMIC_SEQ_CST))
+  port_add_fetch(&own->finished, count, __ATOMIC_SEQ_CST);
+  if (port_load(&c->caller_asleep, __ATOMIC_SEQ_CST) && port_exchange(&c->caller_asleep, 0, __ATOMIC_SEQ_CST))
     port_wake(&c->caller_asleep);
 }
 
@@ -233,8 +233,7 @@ static bool spin_for_job(const lane* own, ticket stamp) {
 /* Sets a flag on the ticket, unless a new job has come. */
 static bool mark_offer(lane* own, ticket stamp, ticket flag) {
   for (ticket seen = PEEK(own->offer); stamp_of(seen) == stamp;)
-    if (__atomic_compare_exchange_n(&own->offer, &seen, seen | flag, true, __ATOMIC_ACQ_REL,
-                                    __ATOMIC_RELAXED))
+    if (port_compare_exchange(&own->offer, &seen, seen | flag, true, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
       return true;
   return false;
 }
@@ -257,7 +256,7 @@ static void* worker_main(void* argument) {
   const int thread = (int)(current_seat - c->seats), threads = thread_limit();
   lane* own = &c->lanes[thread];
   for (;;) {
-    const ticket offer = __atomic_load_n(&own->offer, __ATOMIC_ACQUIRE), stamp = stamp_of(offer);
+    const ticket offer = port_load(&own->offer, __ATOMIC_ACQUIRE), stamp = stamp_of(offer);
     if (offer & TICKET_STOP) return NULL;
     const job* task = PEEK(own->task);
     if (task) {
@@ -315,11 +314,11 @@ static void keep_off(crew* c, int thread, int cpu) {
 /* Hands a worker its ticket, and wakes or replaces it if need be. It is to avoid `cpu`, unless that is -1. */
 static void send_offer(crew* c, int thread, ticket offer, int cpu) {
   lane* to = &c->lanes[thread];
-  const ticket old = __atomic_exchange_n(&to->offer, offer, __ATOMIC_ACQ_REL);
+  const ticket old = port_exchange(&to->offer, offer, __ATOMIC_ACQ_REL);
   if (old & TICKET_GONE) {
     port_join(&c->workers[thread]);
     if ((offer & TICKET_STOP) || !start_worker(c, thread)) {
-      __atomic_or_fetch(&to->offer, TICKET_GONE, __ATOMIC_RELAXED);
+      port_or_fetch(&to->offer, TICKET_GONE, __ATOMIC_RELAXED);
       return;
     }
   }
@@ -343,7 +342,7 @@ static void deal(crew* c, const job* task) {
   POKE(c->stamp, c->stamp + TICKET_STAMP);
   POKE(c->share, task->keeps_cores ? (int)larger(c->share, task->team) : task->team);
   POKE(c->lending, task->keeps_cores ? 0 : c->stamp);
-  __atomic_store_n(&c->lanes[0].offer, fresh_ticket(c, task, 0), __ATOMIC_RELEASE);
+  port_store(&c->lanes[0].offer, fresh_ticket(c, task, 0), __ATOMIC_RELEASE);
   for (int thread = 1; thread < task->team; thread++) {
     lane* to = &c->lanes[thread];
     const ticket offer = fresh_ticket(c, task, thread);
@@ -372,7 +371,7 @@ static void await_arrival(crew* c, const job* task) {
 
 static bool workers_finished(crew* c, int team, int runs) {
   for (int thread = 1; thread < team; thread++)
-    runs -= __atomic_load_n(&c->lanes[thread].finished, __ATOMIC_SEQ_CST);
+    runs -= port_load(&c->lanes[thread].finished, __ATOMIC_SEQ_CST);
   return runs == 0;
 }
 
@@ -391,7 +390,7 @@ static void await_workers(crew* c, int team, int runs) {
   for (const nanoseconds deadline = port_now() + CALLER_SPIN; port_now() < deadline;)
     if (spin_on_workers(c, team, runs)) return;
   for (;;) {
-    __atomic_store_n(&c->caller_asleep, 1, __ATOMIC_SEQ_CST);
+    port_store(&c->caller_asleep, 1, __ATOMIC_SEQ_CST);
     if (workers_finished(c, team, runs)) break;
     port_sleep(&c->caller_asleep, 1, IDLE_LIFE);
   }

@@ -1,11 +1,24 @@
 /* All that the runtime needs from the operating system and the processor. Any of it may change errno.
- * The files heddle_port_*.c implement it. */
+ * The files heddle_port_*.c implement it for POSIX, and those in board/ for cores without a system. */
 #ifndef HEDDLE_PORT_H
 #define HEDDLE_PORT_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* Either header gives these, and errno:
+ * - ON_BOARD: whether each thread is a core, and all memory is a small arena;
+ * - MAX_THREADS, MAX_RECORDS of allocations, and PAGE, the unit of mapped memory;
+ * - OWN_LINES, the alignment of what one thread writes and others read;
+ * - SHARED_STATE, which goes on each static variable that several threads use;
+ * - PER_THREAD(type, name), a static variable of which MINE(name) is this thread's copy;
+ * - port_load, port_store and so on, which are like GCC's atomic built-ins. */
+#ifdef HEDDLE_BOARD
+#include "board/heddle_traits.h"
+#else
+#include "heddle_port_traits.h"
+#endif
 
 typedef int64_t nanoseconds;
 
@@ -34,6 +47,8 @@ static void port_on_fork(void (*handler)(void));
 /* Keeps this thread on one of its CPUs. Returns false if it cannot, and there is then nothing to undo. */
 static bool port_pin(int core, port_affinity* before);
 static void port_unpin(const port_affinity* before);
+/* On a board, the core for a thread of the pipeline at that place in the source. */
+static inline int port_core_for(const char* where, int thread, int planned);
 
 /* ---- Signals and streams ---- */
 
@@ -55,7 +70,8 @@ static nanoseconds port_now(void);
 /* One turn of a spin loop. */
 static void port_pause(void);
 static void port_yield(void);
-/* Sleeps while `*word` is `value`, for `limit` at most. May return early. */
+/* Sleeps while `*word` is `value`, for `limit` at most. May return early. A limit of over a millisecond may
+ * be ignored, so whoever asks for one must be sure of a port_wake. */
 static void port_sleep(uint32_t* word, uint32_t value, nanoseconds limit);
 /* Wakes the threads that sleep on `word`. */
 static void port_wake(uint32_t* word);

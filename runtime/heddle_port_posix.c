@@ -102,6 +102,11 @@ static int port_cpus(void) { return (int)sysconf(_SC_NPROCESSORS_ONLN); }
 
 #endif
 
+static inline int port_core_for(const char* where, int thread, int planned) {
+  (void)where, (void)thread;
+  return planned;
+}
+
 struct port_thread {
   pthread_t handle;
   void* (*entry)(void*);

@@ -45,7 +45,8 @@ typedef struct frame {
   bool sealed;               /* what it calls must stay on this thread */
 } frame;
 
-static _Thread_local const frame* current_frame;
+PER_THREAD(const frame*, frame_entered);
+#define current_frame MINE(frame_entered)
 
 /* ---- Describing ---- */
 
@@ -119,7 +120,7 @@ static nanoseconds copying_time(const heddle_private* privates, int count, int t
                                                : mode & HEDDLE_COPY_IN;
     bytes += private_size(&privates[i]) * passes;
   }
-  return bytes / BYTES_PER_NANOSECOND;
+  return bytes * SLOWNESS / BYTES_PER_NANOSECOND;
 }
 
 /* ---- Finding ---- */

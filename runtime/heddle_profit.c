@@ -18,7 +18,7 @@ enum {
   LEAST_WORK = 8000,        /* fewer operations are never worth threads, unless they are a guess */
   LEAST_FIXED_WORK = 40000, /* with HEDDLE_FIXED_RUNS nothing measured may decide */
   COST_UNIT = 1 << 20,      /* of heddle_cost, in a nanosecond */
-  FIRST_COST = COST_UNIT * 3 / 10,
+  FIRST_COST = SLOWNESS * COST_UNIT * 3 / 10,
 
   TINY_REGION = MICROSECOND, /* even asking about it shows */
   WORTHY_REGION = 20 * MICROSECOND,
@@ -42,7 +42,7 @@ static struct {
   nanoseconds forgone;    /* by short regions, before there were threads */
   nanoseconds credit;
   long preemptions;
-} OWN_LINES ledger;
+} OWN_LINES ledger SHARED_STATE;
 
 static int64_t operations(double work) {
   const int64_t most = (int64_t)1 << 52;
@@ -128,7 +128,7 @@ static bool trial_turned_long(nanoseconds elapsed, int runs_done, int runs_left)
 static int least_work(const heddle_site* site) {
   if (has_flag(site, HEDDLE_FORCED)) return HEDDLE_OPEN_GATE;
   if (has_flag(site, HEDDLE_FIXED_RUNS)) return LEAST_FIXED_WORK;
-  if (PEEK(settings.threads) == 1 || named_cores(site) == 1) return INT_MAX;
+  if (known_to_be_sequential() || named_cores(site) == 1) return INT_MAX;
   return has_flag(site, HEDDLE_GUESSED) ? PEEK(site->heddle_least) : LEAST_WORK;
 }
 
@@ -175,7 +175,7 @@ static void book_gain(nanoseconds gain) {
 static bool stalled(nanoseconds expected, nanoseconds elapsed) {
   if (elapsed < expected + LEAST_STALL || elapsed >= expected + VAST_REGION) return false;
   const long now = port_preemptions();
-  return __atomic_exchange_n(&ledger.preemptions, now, __ATOMIC_RELAXED) != now;
+  return port_exchange(&ledger.preemptions, now, __ATOMIC_RELAXED) != now;
 }
 
 static nanoseconds revised(const heddle_site* site, nanoseconds expected, nanoseconds busy) {

@@ -5,8 +5,6 @@
  * The records never overlap, and form a treap ordered by address. */
 #include "heddle_internal.h"
 
-enum { MAX_RECORDS = 1 << 18 };
-
 typedef struct {
   uintptr_t begin, end;
 } extent;
@@ -26,21 +24,22 @@ static struct {
   record_id highest; /* ever used */
   record_id unused;  /* a list through `below` */
   record_id victim;
-} OWN_LINES records;
+} OWN_LINES records SHARED_STATE;
 
-static _Thread_local volatile bool inside_records;
+PER_THREAD(volatile bool, uses_records);
+#define inside_records MINE(uses_records)
 
 /* Fails in a signal handler that interrupted this thread's own use of the records. */
 static bool lock_records(void) {
   if (inside_records) return false;
   inside_records = true;
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  while (__atomic_exchange_n(&records.locked, true, __ATOMIC_ACQUIRE)) port_yield();
+  while (port_exchange(&records.locked, true, __ATOMIC_ACQUIRE)) port_yield();
   return true;
 }
 
 static void unlock_records(void) {
-  __atomic_store_n(&records.locked, false, __ATOMIC_RELEASE);
+  port_store(&records.locked, false, __ATOMIC_RELEASE);
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
   inside_records = false;
 }
@@ -152,20 +151,6 @@ static void* recorded(void* block, size_t size) {
   change_records(replace_records, block, size ? size : 1);
   errno = saved;
   return block;
-}
-
-PUBLIC void* heddle_malloc(size_t size) { return recorded(malloc(size), size); }
-PUBLIC void* heddle_calloc(size_t count, size_t size) { return recorded(calloc(count, size), count * size); }
-PUBLIC void* heddle_realloc(void* block, size_t size) { return recorded(realloc(block, size), size); }
-
-PUBLIC void* heddle_aligned_alloc(size_t alignment, size_t size) {
-  return recorded(aligned_alloc(alignment, size), size);
-}
-
-PUBLIC int heddle_posix_memalign(void** block, size_t alignment, size_t size) {
-  const int error = posix_memalign(block, alignment, size);
-  if (!error) recorded(*block, size);
-  return error;
 }
 
 /* ---- Asking ---- */

@@ -22,8 +22,10 @@ static row row_of(const heddle_rows* table, heddle_int index) {
   const void* pointer = table->heddle_table;
   if (table->heddle_stride)
     memcpy((void*)&pointer, (const char*)table->heddle_table + index * table->heddle_stride, sizeof pointer);
-  return (row){(uintptr_t)pointer + (uint64_t)table->heddle_begin,
-               (uintptr_t)pointer + (uint64_t)table->heddle_end, table->heddle_written != 0};
+  /* A shifted pointer may have gone round the address space. */
+  const uint64_t begin = (uintptr_t)pointer + (uintptr_t)table->heddle_begin;
+  return (row){begin, begin + ((uint64_t)table->heddle_end - (uint64_t)table->heddle_begin),
+               table->heddle_written != 0};
 }
 
 static size_t end_of_ascent(const row* rows, size_t from, size_t count) {
@@ -58,7 +60,7 @@ static const row* sort_rows(row* rows, row* spare, size_t count) {
 static bool sorted_rows_apart(const row* rows, size_t count) {
   uint64_t used_until = 0, written_until = 0;
   for (const row* at = rows; at < rows + count; at++) {
-    const bool wraps = at->end < at->begin;
+    const bool wraps = at->end < at->begin || (uintptr_t)at->end != at->end;
     if (wraps || at->begin < (at->written ? used_until : written_until)) return false;
     if (at->end > used_until) used_until = at->end;
     if (at->written) written_until = at->end;

@@ -2,6 +2,8 @@
  * there is no lock for a signal handler to wait on. */
 #include "heddle_internal.h"
 
+#include <stdlib.h>
+
 static struct {
   int threads; /* 0 until read */
   int stats;   /* 0 until read, then 1 or -1 */
@@ -31,9 +33,8 @@ static int thread_limit(void) {
   return PEEK(settings.threads);
 }
 
-static int site_limit(const heddle_site* site) {
-  return named_cores(site) ? (int)smaller(named_cores(site), thread_limit()) : thread_limit();
-}
+/* It does not read the variable, so it may say no at first. */
+static bool known_to_be_sequential(void) { return PEEK(settings.threads) == 1; }
 
 static int cpu_count(void) {
   if (!PEEK(settings.cpus)) POKE(settings.cpus, port_cpus());

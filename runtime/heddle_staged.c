@@ -43,7 +43,7 @@ static int64_t sync_limit(const stream* s, int stage) {
 
 static void move_cursor(hand* h, int stage, int64_t to) {
   stream* s = h->of;
-  if (takes_turns(&s->stations[stage])) __atomic_store_n(&s->turns[stage].count, to, __ATOMIC_SEQ_CST);
+  if (takes_turns(&s->stations[stage])) port_store(&s->turns[stage].count, to, __ATOMIC_SEQ_CST);
   publish(s, cursor_of(h, &s->stations[stage]), to);
 }
 
@@ -57,7 +57,7 @@ static bool caught_up(const hand* h, int64_t count) {
 /* ---- The first stage ---- */
 
 static int routed_owner(const station* at, void* token) {
-  const int offset = (int)(((int64_t)at->route(token) - at->first) % at->count);
+  const int offset = (int)(((int64_t)at->route(token) - at->route_base) % at->count);
   return offset < 0 ? offset + at->count : offset;
 }
 
@@ -164,7 +164,7 @@ static void play_staged(hand* h, int thread) {
   stream* s = h->of;
   if (h == s->hands) publish(s, &s->end, pool_complete(s->workers, s->team) ? NEVER : s->position);
   await_mark(s, &s->end, 0);
-  __atomic_add_fetch(&s->arrived.count, 1, __ATOMIC_SEQ_CST);
+  port_add_fetch(&s->arrived.count, 1, __ATOMIC_SEQ_CST);
   ring_bell(s);
   for (patience wait = {0}; !caught_up(h, reached(&s->end));) make_round(h, thread, &wait);
   /* Such a pipeline has one phase, which ends at 0 if a thread is missing. */

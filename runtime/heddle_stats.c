@@ -24,12 +24,12 @@ typedef struct tally {
   char names[]; /* the place, then the strategy */
 } tally;
 
-static tally* tallies; /* in the order in which the sites were reached */
+static tally* tallies SHARED_STATE; /* in the order in which the sites were reached */
 
 static void append_tally(tally* fresh) {
   tally** link = &tallies;
   tally* found = NULL;
-  while (!__atomic_compare_exchange_n(link, &found, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
+  while (!port_compare_exchange(link, &found, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
     link = &found->next;
     found = NULL;
   }
@@ -43,8 +43,7 @@ static tally* add_tally(heddle_site* site) {
   memcpy(fresh->names, site->heddle_where, where);
   memcpy(fresh->names + where, site->heddle_strategy, strategy);
   void* rival = NULL;
-  if (__atomic_compare_exchange_n(&site->heddle_counts, &rival, fresh, false, __ATOMIC_ACQ_REL,
-                                  __ATOMIC_ACQUIRE)) {
+  if (port_compare_exchange(&site->heddle_counts, &rival, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
     append_tally(fresh);
     return fresh;
   }
@@ -55,7 +54,7 @@ static tally* add_tally(heddle_site* site) {
 /* Null if there are to be no statistics. */
 static tally* tally_of(heddle_site* site) {
   if (!stats_wanted()) return NULL;
-  tally* own = __atomic_load_n(&site->heddle_counts, __ATOMIC_ACQUIRE);
+  tally* own = port_load(&site->heddle_counts, __ATOMIC_ACQUIRE);
   if (!own) {
     const int saved = errno;
     own = add_tally(site);
@@ -81,13 +80,13 @@ static void stats_inspected(heddle_site* site, nanoseconds time, int levels, siz
 /* For an execution of a pipeline. */
 static void stats_count_helpers(heddle_site* site, int helpers) {
   stats_count(site, helpers ? RAN_PARALLEL : RAN_SEQUENTIAL);
-  tally* own = __atomic_load_n(&site->heddle_counts, __ATOMIC_ACQUIRE);
+  tally* own = port_load(&site->heddle_counts, __ATOMIC_ACQUIRE);
   for (int most = own ? PEEK(own->helpers) : helpers; most < helpers;)
-    if (__atomic_compare_exchange_n(&own->helpers, &most, helpers, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    if (port_compare_exchange(&own->helpers, &most, helpers, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
       return;
 }
 
-static tally* follow(tally** link) { return __atomic_load_n(link, __ATOMIC_ACQUIRE); }
+static tally* follow(tally** link) { return port_load(link, __ATOMIC_ACQUIRE); }
 
 #define STATS_LINE "heddle: %s %s parallel=%llu sequential=%llu guard_failed=%llu"
 

@@ -27,6 +27,7 @@ typedef struct {
   bool feeds_route; /* staged: it runs as far ahead as it can */
   int first;        /* staged: its threads */
   int count;
+  int route_base;  /* what its route calls the first of them */
   mark* cursors;   /* staged: how far each of those threads has got */
   uint8_t* owners; /* staged, with several threads: which of them does the iteration in each slot */
 } station;
@@ -110,23 +111,24 @@ typedef struct stream {
   mark turns[HEDDLE_MAX_STAGES];
 } stream;
 
-static _Thread_local hand* current_hand;
+PER_THREAD(hand*, hand_played);
+#define current_hand MINE(hand_played)
 
 static bool pipeline_has(const stream* s, int flag) { return s->plan->heddle_flags & flag; }
 
 /* ---- Waiting ---- */
 
-static int64_t reached(const mark* at) { return __atomic_load_n(&at->count, __ATOMIC_SEQ_CST); }
+static int64_t reached(const mark* at) { return port_load(&at->count, __ATOMIC_SEQ_CST); }
 
 static void ring_bell(stream* s) {
-  uint32_t seen = __atomic_load_n(&s->bell, __ATOMIC_SEQ_CST);
+  uint32_t seen = port_load(&s->bell, __ATOMIC_SEQ_CST);
   if ((seen & 1) &&
-      __atomic_compare_exchange_n(&s->bell, &seen, seen + 1, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+      port_compare_exchange(&s->bell, &seen, seen + 1, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
     port_wake(&s->bell);
 }
 
 static void publish(stream* s, mark* at, int64_t count) {
-  __atomic_store_n(&at->count, count, __ATOMIC_SEQ_CST);
+  port_store(&at->count, count, __ATOMIC_SEQ_CST);
   ring_bell(s);
 }
 
@@ -144,7 +146,7 @@ static void bide(stream* s, patience* wait) {
     port_sleep(&s->bell, wait->armed, IDLE_LIFE);
     wait->armed = 0;
   } else if (wait->sleepy) {
-    wait->armed = __atomic_or_fetch(&s->bell, 1, __ATOMIC_SEQ_CST);
+    wait->armed = port_or_fetch(&s->bell, 1, __ATOMIC_SEQ_CST);
   } else if (++wait->pauses % PAUSES_PER_CLOCK) {
     port_pause();
   } else {
@@ -249,7 +251,7 @@ static void put_down(const stream* s) {
 static void join_in(stream* s, int thread) {
   if (!thread || s->hands[thread].joined) return;
   s->hands[thread].joined = true;
-  __atomic_add_fetch(&s->helpers, 1, __ATOMIC_SEQ_CST);
+  port_add_fetch(&s->helpers, 1, __ATOMIC_SEQ_CST);
 }
 
 static void count_execution(const stream* s) { stats_count_helpers(s->site, PEEK(s->helpers)); }

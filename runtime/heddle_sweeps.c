@@ -7,7 +7,10 @@
  * A time loop repeats a few shapes of sweep. Each pair of shapes is compared once. */
 #include "heddle_internal.h"
 
-enum { MAX_SHAPES = 16, SLACK_OF_CUTS = 16 /* sweeps share cuts if their ends differ by less than 1/this */ };
+enum {
+  MAX_SHAPES = ON_BOARD ? 8 : 16,
+  SLACK_OF_CUTS = 16 /* sweeps share cuts if their ends differ by less than 1/this */
+};
 
 /* How many strands apart two pieces may be that touch the same bytes. */
 typedef enum { REACH_UNASKED, REACH_OWN, REACH_NEIGHBOURS, REACH_ALL } reach;
@@ -64,7 +67,7 @@ static cutting cuts_for(const sweep_history* past, const heddle_sweep* asked) {
 
 /* ---- Comparing two shapes ---- */
 
-/* Whether no sum of addresses below can overflow or go round the address space. */
+/* Whether no sum of addresses below can overflow. */
 static bool is_modest(const heddle_footprint* print, heddle_int trips) {
   const heddle_int limit = smaller(PTRDIFF_MAX, (heddle_int)1 << 56);
   heddle_int length;
@@ -83,6 +86,15 @@ static hull hull_of(const heddle_footprint* print, heddle_int first, heddle_int 
   const heddle_int from = print->heddle_stride * first, to = print->heddle_stride * (end - 1);
   return (hull){print->heddle_base + smaller(from, to) + print->heddle_begin,
                 print->heddle_base + larger(from, to) + print->heddle_end};
+}
+
+/* With 32-bit addresses, the base of a shifted pointer may have gone round to the other end. */
+static bool is_addressable(hull bytes) {
+  return bytes.low >= 0 && (heddle_int)(uintptr_t)bytes.high == bytes.high;
+}
+
+static bool is_exact(const heddle_footprint* print, heddle_int trips) {
+  return is_modest(print, trips) && is_addressable(hull_of(print, 0, trips));
 }
 
 static bool hulls_meet(hull a, hull b) { return larger(a.low, b.low) < smaller(a.high, b.high); }
@@ -140,7 +152,7 @@ static sweep_shape* shape_of(sweep_history* past, const heddle_sweep* asked, hed
   memcpy(&fresh->asked, asked, offsetof(heddle_sweep, heddle_footprints) + footprint_bytes(asked));
   fresh->is_vague = asked->heddle_count < 0;
   for (int i = 0; i < asked->heddle_count; i++)
-    fresh->is_vague |= !is_modest(&asked->heddle_footprints[i], asked->heddle_trips);
+    fresh->is_vague |= !is_exact(&asked->heddle_footprints[i], asked->heddle_trips);
   past->shape_count++;
   return fresh;
 }

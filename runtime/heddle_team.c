@@ -10,7 +10,7 @@
 #include "heddle_internal.h"
 
 enum {
-  RING_SWEEPS = 64,
+  RING_SWEEPS = ON_BOARD ? 16 : 64,
   LARGEST_COPIED = 384,
   PATIENCE = 5 * MICROSECOND, /* before a thread takes another's piece */
   LOOKS_PER_CLOCK = 16,
@@ -55,7 +55,7 @@ typedef struct {
 /* ---- Pieces ---- */
 
 static heddle_int pieces_over(const sweep_team* team, int number) {
-  return __atomic_load_n(&team->strands[number].over, __ATOMIC_ACQUIRE);
+  return port_load(&team->strands[number].over, __ATOMIC_ACQUIRE);
 }
 
 static bool strands_reached(const sweep_team* team, int first, int last, heddle_int count) {
@@ -84,14 +84,13 @@ static bool try_piece(sweep_team* team, int number, prerequisites* cleared) {
   strand* own = &team->strands[number];
   heddle_int count = pieces_over(team, number);
   const posted_sweep* next = &team->ring[count % RING_SWEEPS];
-  if (count >= __atomic_load_n(&team->posted, __ATOMIC_ACQUIRE) || !may_start(team, number, next, cleared) ||
+  if (count >= port_load(&team->posted, __ATOMIC_ACQUIRE) || !may_start(team, number, next, cleared) ||
       PEEK(own->claimed) != count ||
-      !__atomic_compare_exchange_n(&own->claimed, &count, count + 1, false, __ATOMIC_ACQ_REL,
-                                   __ATOMIC_RELAXED))
+      !port_compare_exchange(&own->claimed, &count, count + 1, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
     return false;
   const heddle_int first = piece_start(&next->cuts, number), last = piece_start(&next->cuts, number + 1);
   if (first < last) next->body(next->shared, first, last, own->part);
-  __atomic_store_n(&own->over, count + 1, __ATOMIC_RELEASE);
+  port_store(&own->over, count + 1, __ATOMIC_RELEASE);
   return true;
 }
 
@@ -211,7 +210,7 @@ static void team_post(sweep_team* team, const heddle_sweep* asked, heddle_body* 
   const prerequisites needed = team->past.needed;
   POKE(next->needed.all, needed.all > team->known_over ? needed.all : 0);
   POKE(next->needed.neighbours, needed.neighbours > team->known_over ? needed.neighbours : 0);
-  __atomic_store_n(&team->posted, number + 1, __ATOMIC_RELEASE);
+  port_store(&team->posted, number + 1, __ATOMIC_RELEASE);
   if (outlives_call) return;
   team_work_until(team, number + 1);
   for (int i = 0; merge && i < team->task.team; i++)

@@ -86,3 +86,13 @@ function(campaign name)
 endfunction()
 campaign(generated generated=1-30 --least-parallel 15)
 campaign(csmith csmith=1-10)
+
+# An example of each strategy on other targets, and the traps that depend on the target.
+function(cross target)
+  add_test(NAME cross/${target}
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/tools/cross.py --heddle $<TARGET_FILE:heddle> ${target} ${ARGN})
+endfunction()
+cross(aarch64)
+cross(arm)
+cross(an521)
+cross(pthreads)

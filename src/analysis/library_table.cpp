@@ -270,6 +270,7 @@ private:
     add("__errno_location __errno __error", Does(1));
     add("exit _exit _Exit quick_exit abort", Does().exits());
     add("__assert_fail", Does().reads(0).reads(1).reads(3).ignoresContents().exits());
+    add("__assert_func", Does().reads(0).reads(2).reads(3).ignoresContents().exits());
   }
 
   void addFortran(std::string_view names, const Does& does) { add(names, does, {}, fortranPrefix); }

@@ -123,9 +123,8 @@ void Walker::useArgument(const ir::Expr& call, const ArgumentUse& use, const std
   std::optional<Poly> size;
   if (given(use.sizeArgument) && (!use.countArgument || given(use.countArgument))) {
     const Poly count = use.countArgument ? arguments[*use.countArgument].number : 1;
-    // No object is so large that its size wraps.
-    size = symbols_.modulo(symbols_.multiply(arguments[*use.sizeArgument].number, count),
-                           int(8 * facts_.program.builtins.pointerSize));
+    // No object is so large that its size wraps in 64 bits.
+    size = symbols_.modulo(symbols_.multiply(arguments[*use.sizeArgument].number, count), 64);
     if (symbols_.range(*size).high.value_or(0) < 0) size.reset();
   } else if (use.oneElement && argument.type->element->size) {
     size = *argument.type->element->size;

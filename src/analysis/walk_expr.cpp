@@ -293,11 +293,12 @@ Value Walker::convert(const Value& value, const ir::Type& from, const ir::Type& 
   }
 }
 
+// Offsets and guards have 64 bits on every target, so a narrower size_t keeps its Wraps.
 Value Walker::advance(Value pointer, const ir::Type& type, const Poly& count) {
-  const int bits = static_cast<int>(8 * facts_.program.builtins.pointerSize);
+  const int bits = count.constant() ? static_cast<int>(8 * facts_.program.builtins.pointerSize) : 64;
   try {
     pointer.number = pointer.number + symbols_.multiply(symbols_.modulo(count, bits),
-                                                        symbols_.modulo(sizeOf(*type.element), bits));
+                                                        symbols_.modulo(sizeOf(*type.element), 64));
   } catch (const TooComplex&) {
     pointer.number = symbols_.fresh({.depth = depth()});
   }

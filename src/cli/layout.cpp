@@ -94,6 +94,8 @@ Words Layout::linkArguments(const CompilerLine& line) {
       arguments.push_back(normalPath(argument.words[0]));
     else if (const auto directory = argument.valueOf("-L"))
       arguments.push_back("-L" + normalPath(*directory).string());
+    else if (const auto script = argument.valueOf("-T"); script && fs::is_regular_file(*script))
+      arguments.push_back("-T" + normalPath(*script).string());
     else if (argument.role != Argument::Role::Driver && !argument.isForPreprocessor())
       arguments += argument.words;
   }

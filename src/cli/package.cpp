@@ -1,5 +1,6 @@
 #include "cli/package.h"
 
+#include "cli/board.h"
 #include "cli/build.h"
 #include "cli/compiler.h"
 #include "cli/fortran.h"
@@ -33,10 +34,18 @@ std::string unifiedDiff(const fs::path& original, const std::string& text, const
 /// The file with a source's C.
 fs::path fileOf(const Source& source) { return normalPath(source.directory / source.path); }
 
+Layout layoutOf(const Project& project, const std::optional<fs::path>& board) {
+  if (!board) return Layout(project.job.sources);
+  const TempDirectory scratch;
+  return Layout(sourcesWithBoard(project, *board, scratch.path()));
+}
+
 class Package {
 public:
-  Package(const Project& project, const Translation& translation)
-      : project_(project), translation_(translation), layout_(project.job.sources) {}
+  Package(const Project& project, const Translation& translation, const std::optional<fs::path>& board)
+      : project_(project), translation_(translation), layout_(layoutOf(project, board)) {
+    if (board) board_ = boardSource(project, *board);
+  }
 
   FileSet files() const {
     FileSet files;
@@ -44,12 +53,10 @@ public:
     for (std::size_t i = 0; i < sources().size(); ++i)
       add(files, layout_.placeOf(sources()[i]),
           rewritten().texts[i].value_or(readFile(fileOf(sources()[i]))));
-    if (rewritten().usesRuntime)
-      for (const auto& [name, text] : runtimeFiles())
-        add(files, fs::path(runtimeDirectory) / name, std::string(text));
-    if (rewritten().usesMpi)
-      for (const auto& [name, text] : mpiFiles())
-        add(files, fs::path(runtimeDirectory) / name, std::string(text));
+    if (rewritten().usesRuntime || board_) add(files, runtimeFiles());
+    if (rewritten().usesMpi) add(files, mpiFiles());
+    if (board_) add(files, boardFiles());
+    if (board_) add(files, layout_.placeOf(*board_), readFile(fileOf(*board_)));
     if (rewritten().usesOpenMp) add(files, "parallel.patch", patch());
     add(files, "plan.parspec", plan::toParSpec(translation_.outcome.plan));
     add(files, "Makefile", toMakefile(rules(files)));
@@ -63,6 +70,10 @@ private:
   static void add(FileSet& files, const fs::path& name, const std::string& bytes) {
     if (files.emplace(name, bytes).first->second != bytes)
       throw InputError(fmt::format("'{}' is used twice, and would need two different texts", name.string()));
+  }
+
+  static void add(FileSet& files, std::span<const RuntimeFile> runtime) {
+    for (const auto& [name, text] : runtime) add(files, fs::path(runtimeDirectory) / name, std::string(text));
   }
 
   std::string patch() const {
@@ -79,7 +90,8 @@ private:
     if (rewritten().texts[i]) {
       const Words header =
           rewritten().usesRuntime ? Words{"-iquote", std::string(runtimeDirectory)} : Words{};
-      return header + (rewritten().usesOpenMp ? openMpFlags(source) : Words{});
+      return header + (board_ ? Words{boardFlag} : Words{}) +
+             (rewritten().usesOpenMp ? openMpFlags(source) : Words{});
     }
     const fs::path original = Layout::originalOf(source);
     const std::string place = layout_.placeOf(original);
@@ -97,6 +109,15 @@ private:
     return project_.job.isPartial ? std::optional(sources().front().path) : std::nullopt;
   }
 
+  /// The board calls the runtime, even if the program does not.
+  void addBoard(BuildRules& rules) const {
+    Source board = layout_.moved(*board_);
+    if (!rules.commonFlags.empty()) board.flags.clear();
+    board.flags += Words{boardFlag, "-iquote", fs::path(runtimeDirectory) / "board"};
+    rules.sources.push_back(board);
+    rules.runtime = {fs::path(runtimeDirectory) / runtimeSource, boardRuntimeFlags(project_)};
+  }
+
   BuildRules rules(const FileSet& files) const {
     BuildRules rules{.compiler = compilerCommand(),
                      .linkArguments = Layout::linkArguments(project_.line),
@@ -107,7 +128,9 @@ private:
       rules.commonFlags = first;
     for (std::size_t i = 0; i < sources().size(); ++i)
       rules.sources[i].flags = (rules.commonFlags.empty() ? rules.sources[i].flags : Words{}) + addedFlags(i);
-    if (rewritten().usesRuntime) {
+    if (board_) {
+      addBoard(rules);
+    } else if (rewritten().usesRuntime) {
       rules.runtime = {fs::path(runtimeDirectory) / runtimeSource, runtimeFlags(project_.line)};
       rules.linkArguments.emplace_back("-pthread");
     }
@@ -127,12 +150,15 @@ private:
   const Project& project_;
   const Translation& translation_;
   Layout layout_;
+  std::optional<Source> board_;
 };
 
 } // namespace
 
-void protectOriginals(const Project& project, const fs::path& directory) {
-  std::set<fs::path> originals = Layout(project.job.sources).headers();
+void protectOriginals(const Project& project, const fs::path& directory,
+                      const std::optional<fs::path>& board) {
+  std::set<fs::path> originals = layoutOf(project, board).headers();
+  if (board) originals.insert(*board);
   for (const Source& source : project.job.sources) originals.insert(Layout::originalOf(source));
   const fs::path target = normalPath(fs::weakly_canonical(fs::absolute(directory)));
   for (const fs::path& original : originals)
@@ -140,8 +166,9 @@ void protectOriginals(const Project& project, const fs::path& directory) {
       throw InputError(fmt::format("'{}' holds the input '{}'", directory.string(), original.string()));
 }
 
-FileSet packageOf(const Project& project, const Translation& translation) {
-  return Package(project, translation).files();
+FileSet packageOf(const Project& project, const Translation& translation,
+                  const std::optional<fs::path>& board) {
+  return Package(project, translation, board).files();
 }
 
 } // namespace heddle::cli

@@ -11,11 +11,14 @@
 namespace heddle::cli {
 
 int parallelize(const Request& request) {
+  if (request.board && request.options.backend != search::Backend::Threads)
+    throw UsageError("--board needs --emit=threads");
   Project project = loadProject(request);
+  if (request.board) project.job.isPartial = true; // The board may use the program's names.
   if (request.options.backend == search::Backend::OpenMp) project.job.text = Job::Text::Plain;
   const Translation translation = translateAndRemark(project, request);
-  protectOriginals(project, request.outputDirectory);
-  const FileSet files = packageOf(project, translation);
+  protectOriginals(project, request.outputDirectory, request.board);
+  const FileSet files = packageOf(project, translation, request.board);
   writeOutputDirectory(request.outputDirectory, files);
 
   report::Written written{.directory = request.outputDirectory};

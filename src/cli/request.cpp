@@ -378,7 +378,9 @@ std::optional<Request> readRequest(const Words& arguments) {
       .add_flag("--dot", request.dot, "Print a picture of the plan, for Graphviz");
   addOutputDirectory(
       addCommand(app, request, Parallelize, "parallelize", "Write the parallel sources, with a Makefile"),
-      request);
+      request)
+      .add_option("--board", request.board, "Build for cores without an operating system, with these hooks")
+      ->type_name("FILE");
   addVerifyOptions(
       addCommand(app, request, Verify, "verify", "Build both versions, and compare results and times"),
       request);

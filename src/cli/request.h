@@ -66,6 +66,7 @@ struct Request {
 
   fs::path outputDirectory; ///< For `parallelize`, `simulate`, `explore` and `encapsulate`.
   fs::path outputFile;
+  std::optional<fs::path> board; ///< For `parallelize`.
 
   Training training; ///< For `profile` and `explore`.
 

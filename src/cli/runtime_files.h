@@ -14,6 +14,8 @@ struct RuntimeFile {
 std::span<const RuntimeFile> runtimeFiles();
 /// What `emit=mpi` builds with as well.
 std::span<const RuntimeFile> mpiFiles();
+/// What `--board` builds with as well.
+std::span<const RuntimeFile> boardFiles();
 /// What only `heddle profile` builds with.
 std::span<const RuntimeFile> probeFiles();
 

@@ -1,10 +1,11 @@
-// The two observers of Clang's preprocessor: see transcript.h and identity.h.
+// The observers of Clang's preprocessor: see transcript.h and identity.h.
 #include "frontend/identity.h"
 #include "frontend/transcript.h"
 
 #include <clang/Lex/Lexer.h>
 #include <clang/Lex/Preprocessor.h>
 #include <fmt/format.h>
+#include <llvm/Support/Path.h>
 
 namespace heddle::frontend {
 namespace {
@@ -125,6 +126,11 @@ bool revealsClang(llvm::StringRef name) {
   return name.starts_with("__clang") || name == "__llvm__" || name == "__NO_INLINE__";
 }
 
+void undefine(clang::Preprocessor& preprocessor, clang::IdentifierInfo* name, SourceLocation location) {
+  auto* place = preprocessor.getPreprocessorAllocator().Allocate<clang::UndefMacroDirective>();
+  preprocessor.appendMacroDirective(name, std::construct_at(place, location));
+}
+
 class Impersonator : public clang::PPCallbacks {
 public:
   Impersonator(clang::Preprocessor& preprocessor, const Toolchain& toolchain)
@@ -166,18 +172,13 @@ private:
     }
   }
 
-  clang::MacroDirective* undefinition(SourceLocation location) {
-    return std::construct_at(preprocessor_.getPreprocessorAllocator().Allocate<clang::UndefMacroDirective>(),
-                             location);
-  }
-
   void exchange(SourceLocation location) {
     for (auto& [name, other] : hidden_) {
       clang::MacroInfo* current = preprocessor_.getMacroInfo(name);
       if (other)
         preprocessor_.appendDefMacroDirective(name, other, location);
       else if (current)
-        preprocessor_.appendMacroDirective(name, undefinition(location));
+        undefine(preprocessor_, name, location);
       other = current;
     }
   }
@@ -188,6 +189,32 @@ private:
   std::vector<std::pair<clang::IdentifierInfo*, clang::MacroInfo*>> hidden_;
   bool hasCompared_ = false;
   bool isInUserFile_ = false;
+};
+
+/// Drops the macros with which a C library may cover its functions, since the analysis knows the functions.
+/// newlib's `feof` reads a member of the FILE, and nothing says that `fread` writes there.
+class Uncoverer : public clang::PPCallbacks {
+public:
+  explicit Uncoverer(clang::Preprocessor& preprocessor) : preprocessor_(preprocessor) {}
+
+  void MacroDefined(const clang::Token& name, const clang::MacroDirective*) override {
+    const clang::SourceManager& sources = preprocessor_.getSourceManager();
+    const SourceLocation at = name.getLocation();
+    const llvm::StringRef header = headerOf(name.getIdentifierInfo()->getName());
+    if (!header.empty() && sources.isInSystemHeader(at) &&
+        llvm::sys::path::filename(sources.getFilename(at)) == header)
+      undefine(preprocessor_, name.getIdentifierInfo(), at);
+  }
+
+private:
+  static llvm::StringRef headerOf(llvm::StringRef name) {
+    if (llvm::is_contained({"isblank", "tolower", "toupper"}, name)) return "ctype.h";
+    name.consume_back("_unlocked");
+    const auto ofStreams = {"clearerr", "feof", "ferror", "fileno", "getc", "getchar", "putc", "putchar"};
+    return llvm::is_contained(ofStreams, name) ? "stdio.h" : "";
+  }
+
+  clang::Preprocessor& preprocessor_;
 };
 
 } // namespace
@@ -210,6 +237,7 @@ void impersonate(clang::Preprocessor& preprocessor, const Toolchain& toolchain) 
     definitions += fmt::format("#define {}{}{} {}\n", realPrefix, name, macro.parameters, macro.body);
   preprocessor.setPredefines(definitions + preprocessor.getPredefines());
   preprocessor.addPPCallbacks(std::make_unique<Impersonator>(preprocessor, toolchain));
+  preprocessor.addPPCallbacks(std::make_unique<Uncoverer>(preprocessor));
 }
 
 } // namespace heddle::frontend

@@ -20,6 +20,17 @@ foreach(build plain tsan asan)
   target_link_options(runtime_${build} PUBLIC ${${build}_flags})
 endforeach()
 
+# Without an operating system, on three cores: with room for the other builds' cases, and with little.
+set(board_flags HEDDLE_ARENA_BYTES=0x4000000 HEDDLE_PAGE_BYTES=4096)
+set(small_board_flags HEDDLE_ARENA_BYTES=65536 HEDDLE_FIFO_BYTES=16384)
+foreach(build board small_board)
+  add_library(runtime_${build} OBJECT ${runtime}/heddle.c pthread_board.c)
+  target_include_directories(runtime_${build} PRIVATE ${runtime}/board)
+  target_compile_definitions(runtime_${build} PUBLIC HEDDLE_BOARD HEDDLE_BOARD_CORES=3 ${${build}_flags})
+endforeach()
+target_compile_options(runtime_board PUBLIC ${tsan_flags})
+target_link_options(runtime_board PUBLIC ${tsan_flags})
+
 # Runs CASES of PROGRAM.c in each of BUILDS, on each number of THREADS.
 function(runtime_tests program)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "BUILDS;THREADS;CASES")
@@ -67,6 +78,20 @@ runtime_tests(pipelines BUILDS asan THREADS 3 CASES dealt named_threads surround
 runtime_tests(streams BUILDS plain tsan THREADS 3 CASES conversation exits)
 runtime_tests(streams BUILDS plain THREADS 2 4
   CASES faults handlers broken_pipe wide_stage narrow_stage tiny_streams no_workers)
+
+runtime_tests(board BUILDS small_board THREADS 3
+  CASES full_arena churn placement small_fifos late_fault recursive_lock long_idle)
+runtime_tests(loops BUILDS board THREADS 3 CASES schedules fixed_runs error_numbers floating_point)
+runtime_tests(privates BUILDS board THREADS 3 CASES scratch copy_in keep_last reductions float_sum)
+runtime_tests(nests BUILDS board THREADS 3 CASES tiles waves)
+runtime_tests(pipelines BUILDS board THREADS 3 CASES dealt staged)
+
+# The board's cases would notice a missing cache hook.
+foreach(hook clean invalidate)
+  add_test(NAME runtime.board_without_${hook} COMMAND runtime_loops_board schedules)
+  set_tests_properties(runtime.board_without_${hook} PROPERTIES TIMEOUT 60
+    ENVIRONMENT "BOARD_OMITS=${hook};TSAN_OPTIONS=halt_on_error=1" PASS_REGULAR_EXPRESSION "data race")
+endforeach()
 
 # Runs the cases of PART.c against mpi/heddle_PART.c, which needs neither MPI nor threads. Any output fails them.
 function(library_tests part)
