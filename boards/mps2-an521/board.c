@@ -70,7 +70,6 @@ __attribute__((constructor)) static void start_second_core(void) {
     char* stack;
     void (*reset)(void);
   } vectors __attribute__((aligned(1024))) = {second_stack_top, heddle_serve};
-  prepare_newlib();
   SECOND_VECTORS = (uintptr_t)&vectors;
   barrier();
   CPU_WAIT = 0;

@@ -11,7 +11,6 @@
 #include <errno.h>
 #include <math.h>
 #include <reent.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 static struct _reent* own_reent(void) {
@@ -20,9 +19,6 @@ static struct _reent* own_reent(void) {
 }
 
 int* __errno(void) { return heddle_board_errno(); }
-
-/* A read from a stream that is not fully buffered would flush stdout, which the other core may be writing. */
-static void prepare_newlib(void) { setvbuf(stdin, NULL, _IOFBF, BUFSIZ); }
 
 /* ---- The heap ---- */
 

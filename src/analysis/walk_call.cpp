@@ -119,6 +119,7 @@ void Walker::useArgument(const ir::Expr& call, const ArgumentUse& use, const std
   };
   if (std::size_t(use.argument) >= arguments.size() || arguments[use.argument].base == AtomId::None) return;
   const ir::Expr& argument = call.operand(use.argument + 1);
+  if (isNullPointer(argument)) return;
   Value pointer = arguments[use.argument];
   std::optional<Poly> size;
   if (given(use.sizeArgument) && (!use.countArgument || given(use.countArgument))) {

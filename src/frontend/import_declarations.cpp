@@ -60,9 +60,17 @@ bool hasLengthWithSideEffect(const clang::ParmVarDecl& parameter) {
   return false;
 }
 
+/// The user may define these for the runtime's sake, and generated code has no such names.
+bool isRuntimeSetting(llvm::StringRef name) {
+  const auto families = {"ARENA_", "BOARD_", "FIFO_", "NO_", "PAGE_", "STATE_"};
+  return name.consume_front("HEDDLE_") &&
+         llvm::any_of(families, [&](const char* family) { return name.starts_with(family); });
+}
+
 bool usesOurPrefix(const clang::IdentifierTable& identifiers) {
   return llvm::any_of(identifiers, [](const auto& entry) {
-    return entry.getKey().starts_with("heddle_") || entry.getKey().starts_with("HEDDLE_");
+    const llvm::StringRef name = entry.getKey();
+    return (name.starts_with("heddle_") || name.starts_with("HEDDLE_")) && !isRuntimeSetting(name);
   });
 }
 

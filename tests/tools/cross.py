@@ -23,6 +23,8 @@ from same_output import Failure, Run, build_step
 ROOT = Path(__file__).resolve().parents[2]
 AN521 = ROOT / "boards" / "mps2-an521"
 FLAGS = ["-O1", "-ffp-contract=off"]
+# Without that header, the inttypes.h of Debian's newlib has no formats for 64 bits.
+AN521_FLAGS = ["-mcpu=cortex-m33", "--specs=rdimon.specs", "-T", str(AN521 / "link.ld"), "-include", "sys/_stdint.h"]
 
 # The options that force each strategy, and its name in the statistics.
 STRATEGIES = {
@@ -73,8 +75,8 @@ def board_flags(cores: int, arena: int, fifos: int) -> list[str]:
 TARGETS = {
     "aarch64": Target("aarch64-linux-gnu-gcc", ["-static", "-pthread"], under("qemu-aarch64")),
     "arm": Target("arm-linux-gnueabihf-gcc", ["-static", "-pthread"], under("qemu-arm")),
-    "an521": Target("arm-none-eabi-gcc", ["-mcpu=cortex-m33", "--specs=rdimon.specs", "-T", str(AN521 / "link.ld")],
-                    on_an521, AN521 / "board.c", [f"@{AN521 / 'wraps'}", *board_flags(2, 1 << 20, 1 << 14)]),
+    "an521": Target("arm-none-eabi-gcc", AN521_FLAGS, on_an521, AN521 / "board.c",
+                    [f"@{AN521 / 'wraps'}", *board_flags(2, 1 << 20, 1 << 14)]),
     "pthreads": Target("cc", ["-pthread"], natively, ROOT / "tests" / "runtime" / "pthread_board.c",
                        ["-fsanitize=thread", "-g", *board_flags(3, 1 << 24, 0)]),
 }
