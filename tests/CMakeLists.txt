@@ -90,9 +90,10 @@ campaign(csmith csmith=1-10)
 # An example of each strategy on other targets, and the traps that depend on the target.
 function(cross target)
   add_test(NAME cross/${target}
-    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/tools/cross.py --heddle $<TARGET_FILE:heddle> ${target} ${ARGN})
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/tools/cross.py --heddle $<TARGET_FILE:heddle>
+            ${target} --examples ${ARGN})
 endfunction()
-cross(aarch64)
-cross(arm)
-cross(an521)
-cross(pthreads)
+cross(aarch64 loop:plain_char_subscript)
+cross(arm loop:size_t_step_back staged:packets irregular:euler)
+cross(an521 loop:number_conversions)
+cross(pthreads loop:heat irregular:euler)

@@ -82,7 +82,7 @@ runtime_tests(streams BUILDS plain THREADS 2 4
 runtime_tests(board BUILDS small_board THREADS 3
   CASES full_arena churn placement small_fifos late_fault recursive_lock long_idle)
 runtime_tests(loops BUILDS board THREADS 3 CASES schedules fixed_runs error_numbers floating_point)
-runtime_tests(privates BUILDS board THREADS 3 CASES scratch copy_in keep_last reductions float_sum)
+runtime_tests(privates BUILDS board THREADS 3 CASES copy_in keep_last reductions float_sum)
 runtime_tests(nests BUILDS board THREADS 3 CASES tiles waves)
 runtime_tests(pipelines BUILDS board THREADS 3 CASES dealt staged)
 

@@ -1,10 +1,9 @@
 #!/usr/bin/env python3
-"""Checks that programs keep their behaviour on other targets: cross.py TARGET [--all | STRATEGY:PROGRAM...]
+"""Checks that programs keep their behaviour on other targets: cross.py TARGET [STRATEGY:PROGRAM...]
 
 Each program is built as it is and from what `heddle parallelize --force` writes, and both run on the target, which is
 emulated. The check fails if stdout or the exit status differs, or if a named program runs no region of its strategy
-in parallel. A PROGRAM is an example or a trap; without any, there is a small example for each strategy. Prints the
-statistics of the named ones.
+in parallel. A PROGRAM is an example or a trap. Prints the statistics of the named ones.
 """
 import argparse
 import os
@@ -35,7 +34,7 @@ STRATEGIES = {
     "affine": (["--force=affine"], "affine"),
     "irregular": (["--force=irregular"], "irregular"),
 }
-QUICK = ["loop:mandel", "dealt:kmeans", "staged:kmeans", "tasks:coupled", "affine:sor", "irregular:trisolve"]
+QUICK = ["loop:mandel", "dealt:iir_chain", "staged:kmeans", "tasks:coupled", "affine:align", "irregular:trisolve"]
 # Arguments that suit an emulator.
 TINY = {
     "mandel": "48 32 60", "kmeans": "200 6 3", "coupled": "24 2", "sor": "70 6", "trisolve": "600 100 4",
@@ -168,9 +167,13 @@ def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("target", choices=TARGETS)
     parser.add_argument("cases", nargs="*", metavar="STRATEGY:PROGRAM", help=f"STRATEGY: {', '.join(STRATEGIES)}")
+    parser.add_argument("--examples", action="store_true", help="add a small example of each strategy (the default)")
     parser.add_argument("--all", action="store_true", help="every example and trap under every strategy")
     parser.add_argument("--heddle", default="build/bin/heddle")
-    return parser.parse_intermixed_args()
+    options = parser.parse_intermixed_args()
+    if options.examples or not options.cases:
+        options.cases = QUICK + options.cases
+    return options
 
 
 def main() -> int:
@@ -178,7 +181,7 @@ def main() -> int:
     failed = parallel = 0
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options.heddle, TARGETS[options.target], Path(scratch))
-        for case in all_cases() if options.all else options.cases or QUICK:
+        for case in all_cases() if options.all else options.cases:
             strategy, name = case.split(":")
             try:
                 statistics = bench.check(strategy, name)
