@@ -1,22 +1,23 @@
 """Programs from Csmith, which try the front end, the analysis and the emitter on C that nobody would write."""
+import re
 import subprocess
 from pathlib import Path
 from random import Random
 
-FLAGS = ["-I/usr/include/csmith"]
+HEADERS = Path("/usr/include/csmith")
+FLAGS = [f"-I{HEADERS}"]
 # Some never end, and the others need a few milliseconds.
 SECONDS = 0.1
 SMALL = ["--concise", "--no-hash-value-printf", "--max-array-dim", "2", "--max-array-len-per-dim", "6",
          "--max-struct-fields", "5"]
-# Makes Csmith's arithmetic helpers inline. Otherwise GCC spends half of a build at -O0 on those that nothing calls.
-INCLUDES = """#define SAFE_MATH_H
-#include "csmith.h"
-#undef SAFE_MATH_H
-#undef STATIC
-#define STATIC static inline
-#define FUNC_NAME(x) (safe_##x)
-#include "safe_math.h"
-"""
+
+
+def preamble(text: str) -> str:
+    """Csmith's header with only the arithmetic helpers that `text` calls. The rest would double the cost of a trial."""
+    helpers = re.finditer(r"^STATIC \w+\s+FUNC_NAME\((\w+)\).*?^}\n", (HEADERS / "safe_math.h").read_text(),
+                          re.MULTILINE | re.DOTALL)
+    return "\n".join(["#define SAFE_MATH_H", "#define _MATH_H", '#include "csmith.h"', "#define FUNC_NAME(x) safe_##x",
+                      *(helper[0] for helper in helpers if f"safe_{helper[1]}(" in text)])
 
 
 def csmith_program(seed: int, folder: Path) -> dict[str, str]:
@@ -28,4 +29,4 @@ def csmith_program(seed: int, folder: Path) -> dict[str, str]:
     options = [*(word for name, limit in limits.items() for word in (f"--max-{name}", str(limit))),
                *(option for option, chance in chances.items() if dice.random() < chance)]
     text = subprocess.check_output(["csmith", "--seed", str(seed), *SMALL, *options], cwd=folder, text=True)
-    return {"main.c": text.replace('#include "csmith.h"\n', INCLUDES)}
+    return {"main.c": text.replace('#include "csmith.h"\n', preamble(text))}

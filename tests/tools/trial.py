@@ -14,6 +14,7 @@ from random import Random
 from same_output import LIBRARIES, STATISTICS, Failure
 
 FORCES = ["loop", "pipeline", "tasks", "affine", "irregular"]
+PREBUILT_CC = Path(__file__).resolve().with_name("prebuilt-cc")
 # CPU time, which a loaded machine does not stretch. Only a deadlock has to wait for the clock.
 RUN_SECONDS = 20
 BUILD_SECONDS = 60
@@ -54,6 +55,10 @@ class Behaviour:
     stdout: bytes
     stderr: bytes
     files: dict[str, bytes]
+
+
+def c_compiler() -> list[str]:
+    return shlex.split(os.environ.get("HEDDLE_CC", "cc"))
 
 
 def set_limits(seconds: float) -> None:
@@ -101,7 +106,7 @@ class Trial:
     def compile(self, words: Sequence[str]) -> None:
         done = self.execute(f"exec {shlex.join(words)}", BUILD_SECONDS)
         if done.status != 0 or b"built without changes" in done.stderr:
-            raise Failure(done.stderr.decode(errors="replace").strip() or f"{words[0]} exited with {done.status}")
+            raise Failure(done.stderr.decode(errors="replace").strip() or f"status {done.status}: {shlex.join(words)}")
 
     def build(self, compiler: Sequence[str], output: str, is_file_by_file: bool) -> None:
         inputs = sorted(path.name for path in self.folder.glob("*.c"))
@@ -112,11 +117,12 @@ class Trial:
         self.compile([*compiler, *self.recipe.flags, *inputs, *LIBRARIES, "-o", output])
 
     def run(self, program: str, seconds: float, settings: str = "") -> Behaviour:
-        stdin = "<(cat input)" if self.recipe.is_input_piped else "input"
-        return self.execute(f"{settings}exec ./{program} < {stdin}", seconds)
+        """Bash sends a short here-string through a pipe."""
+        stdin = '<<< "$(< input)"' if self.recipe.is_input_piped else "< input"
+        return self.execute(f"{settings}exec ./{program} {stdin}", seconds)
 
     def run_sequential(self, seconds: float) -> Behaviour:
-        self.build(shlex.split(os.environ.get("HEDDLE_CC", "cc")), "sequential", False)
+        self.build(c_compiler(), "sequential", False)
         expected = self.run("sequential", seconds)
         if expected.status < 0 or expected.stderr:
             raise Failure("the sequential program is at fault: "
@@ -135,6 +141,8 @@ class Trial:
 
     def compare(self, expected: Behaviour) -> bool:
         """Returns whether any region ran in parallel."""
-        self.build([str(self.heddle), "cc", *self.recipe.options], "parallel", self.recipe.is_file_by_file)
+        compiler = [*[str(PREBUILT_CC)] * (not self.recipe.is_file_by_file), *c_compiler()]
+        self.build(["env", f"HEDDLE_CC={shlex.join(compiler)}", str(self.heddle), "cc", *self.recipe.options],
+                   "parallel", self.recipe.is_file_by_file)
         statistics = [line for threads in self.recipe.threads for line in self.run_parallel(threads, expected)]
         return any(b" parallel=0" not in line for line in statistics)
