@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares random programs with their sequential runs: campaign.py generated=1-5000 csmith=1-2400
+"""Compares random programs with their sequential runs: campaign.py generated=1-5000 csmith=1-2200
 
 A seed decides the program, the forced strategy, the mapping, the optimization and the numbers of threads. A program
 that fails is kept, with the commands that built and ran it. docs/testing.md says how to reduce it.
