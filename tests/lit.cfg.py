@@ -13,7 +13,7 @@ tests = os.path.dirname(__file__)
 config.name = "heddle"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".c", ".test"]
-config.excludes = ["Inputs", "runtime", "tools", "traps", "unit"]
+config.excludes = ["Inputs", "fuzz", "runtime", "tools", "traps", "unit"]
 config.test_source_root = tests
 config.test_exec_root = parameters["output"]
 config.environment["PATH"] += os.pathsep + parameters["llvm_tools"]

@@ -2,6 +2,8 @@
 #include "analysis/library.h"
 
 #include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
 
 #include <fmt/format.h>
 
@@ -9,7 +11,6 @@
 #include <array>
 #include <cctype>
 #include <charconv>
-#include <fstream>
 #include <set>
 
 namespace heddle::analysis {
@@ -59,12 +60,12 @@ public:
   }
 
   [[noreturn]] void fail(std::string_view cause) const {
-    throw InputError(fmt::format("{}: {}", place_, cause));
+    throw InputError(toPrintable(fmt::format("{}: {}", place_, cause)));
   }
 
 private:
   std::string_view peek() {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r"), rest_.size()));
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\f\n"), rest_.size()));
     const auto length = static_cast<std::size_t>(std::ranges::find_if_not(rest_, isNameByte) - rest_.begin());
     return rest_.substr(0, std::max<std::size_t>(length, 1));
   }
@@ -152,23 +153,31 @@ private:
   LibraryFunction result_{.readsHidden = {Hidden::Environment}, .cost = 100, .returnsAnyArgument = true};
 };
 
+/// With line feeds, plain spaces and no byte order mark.
+std::string plainText(const fs::path& path) {
+  constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF", noBreakSpace = "\xC2\xA0";
+  std::string text = readFile(path);
+  if (text.find('\0') != std::string::npos)
+    throw InputError(
+        fmt::format("'{}' holds a zero byte; an effects file is text in UTF-8, not UTF-16", path.string()));
+  if (text.starts_with(byteOrderMark)) text.erase(0, byteOrderMark.size());
+  return replaceAll(replaceAll(replaceAll(text, "\r\n", "\n"), "\r", "\n"), noBreakSpace, " ");
+}
+
 } // namespace
 
 void Library::readEffectsFile(const std::filesystem::path& path, const ir::Program& program) {
-  constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
-  std::ifstream file(path, std::ios::binary);
+  const std::string text = plainText(path);
   std::set<std::string> seen;
-  std::string line;
-  for (int number = 1; std::getline(file, line); ++number) {
-    if (number == 1 && line.starts_with(byteOrderMark)) line.erase(0, byteOrderMark.size());
-    Declaration declaration(line, fmt::format("{}:{}", path.string(), number), program);
+  int number = 0;
+  for (const std::string_view line : splitLines(text)) {
+    Declaration declaration(line, fmt::format("{}:{}", path.string(), ++number), program);
     if (declaration.isBlank()) continue;
     LibraryFunction function = declaration.parse();
     if (!seen.insert(declaration.name()).second || declared_.contains(declaration.name()))
       declaration.fail(fmt::format("duplicate declaration of '{}'", declaration.name()));
     if (declaration.isUsed()) declared_.emplace(declaration.name(), std::move(function));
   }
-  if (!file.eof()) throw InputError(fmt::format("{}: cannot read the effects file", path.string()));
 }
 
 } // namespace heddle::analysis

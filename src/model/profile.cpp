@@ -2,6 +2,7 @@
 #include "model/profile.h"
 
 #include "plan/place.h"
+#include "support/text.h"
 
 #include <fmt/format.h>
 
@@ -32,7 +33,7 @@ std::vector<const ir::Function*> definitionsIn(const ir::Program& program) {
 [[noreturn]] void stale(const std::string& origin, const Names& names, std::string_view what) {
   throw InputError(
       fmt::format("the profile '{}' is stale: the function '{}' of '{}' {}; run heddle profile again", origin,
-                  names.second, names.first, what));
+                  toPrintable(names.second), toPrintable(names.first), what));
 }
 
 bool isSame(const plan::Place& a, const plan::Place& b) {

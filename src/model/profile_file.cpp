@@ -1,6 +1,7 @@
 // The profile file. docs/profiles.md describes it.
 #include "model/profile.h"
 #include "model/profile_bytes.h"
+#include "model/profile_shape.h"
 
 #include <climits>
 
@@ -100,6 +101,7 @@ Profile readProfile(std::string_view bytes, const std::string& origin) {
   for (std::size_t left = in.count(); left > 0; --left)
     profile.trips.push_back({readPlace(in), in.number(), in.number()});
   in.finish();
+  in.require(isWellShaped(profile));
   return profile;
 }
 

@@ -3,6 +3,7 @@
 #include "model/profile_raw.h"
 
 #include "model/profile_bytes.h"
+#include "model/profile_shape.h"
 #include "support/error.h"
 
 #include <fmt/format.h>
@@ -49,6 +50,7 @@ public:
     shareOut();
     scaleCounts();
     profile_.trainingRuns = 1;
+    in_.require(isWellShaped(profile_));
     return std::move(profile_);
   }
 
