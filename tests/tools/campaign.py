@@ -134,6 +134,7 @@ def main() -> int:
     options, tally = read_options(), Tally()
     os.environ.setdefault("HEDDLE_CACHE", str(options.heddle.parents[1] / "cache"))
     os.environ.setdefault("ASAN_OPTIONS", "detect_leaks=0")
+    os.environ.setdefault("TSAN_OPTIONS", "report_thread_leaks=0")
     cases = [case for group in options.cases for case in group]
     with Pool(options.jobs) as pool:
         for done, (case, outcome) in enumerate(zip(cases, pool.imap(partial(try_case, options), cases)), 1):
