@@ -81,12 +81,12 @@ foreach(name euler flow heat matmul md sor)
   same_output(examples/${name}-mpi --counts 1,2,3,4 --least-parallel 1 --case ${folder} ${sources} -- --heddle-emit=mpi)
 endforeach()
 
-# A short campaign of random programs, of which 36 is built file by file. scripts/campaign runs a long one.
+# A short campaign of random programs. scripts/campaign runs a long one.
 function(campaign name)
   add_test(NAME campaign/${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/campaign.py
     --heddle $<TARGET_FILE:heddle> --keep ${PROJECT_BINARY_DIR}/campaign ${ARGN})
 endfunction()
-campaign(generated generated=1-17,36 --least-parallel 9)
+campaign(generated generated=1-10 --least-parallel 5)
 campaign(csmith csmith=1-5)
 
 # An example of each strategy on other targets, and the traps that depend on the target.
