@@ -80,7 +80,7 @@ static void run_part(const owners_run* run, uint32_t number, char* scratch) {
   unsigned* slots = (unsigned*)(void*)scratch;
   for (uint32_t row = 0; row < part->rows; row++) slots[rows[row].key] = row;
   heddle_owner owner = {plan->numbers + part->first, part->count, slots, part->owned, {NULL}};
-  char* copy = scratch + round_up(plan->keys * sizeof *slots, CACHE_LINE);
+  char* copy = scratch + round_up((uint64_t)plan->keys * sizeof *slots, CACHE_LINE);
   for (int i = 0; i < of->heddle_count; i++) {
     const heddle_keyed_array* array = &of->heddle_arrays[i];
     move_rows(&(transfer){array, copy, rows, array->heddle_updated ? part->owned : part->rows}, false);

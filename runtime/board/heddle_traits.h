@@ -59,7 +59,7 @@ static bool atom_replace(void* place, size_t size, void* expected, atom value, i
 /* clang-format on */
 
 /* NOLINTBEGIN(bugprone-sizeof-expression): a place may hold a pointer. */
-#define ATOM_SIZE(place) sizeof *(place)
+#define ATOM_SIZE(place) (sizeof *(place))
 /* NOLINTEND(bugprone-sizeof-expression) */
 #define ATOM_UPDATE(place, change, value, order)                                                             \
   atom_update((void*)(place), ATOM_SIZE(place), change, TO_ATOM(place, value), order)

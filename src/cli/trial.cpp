@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <utility>
 
 namespace heddle::cli {
 namespace {
@@ -45,7 +46,14 @@ std::optional<std::string> Trial::listenTo(const fs::path& program, const Words&
                                 shellQuote(heard.string())));
   fs::permissions(script, fs::perms::owner_all);
   run(script, timeout);
-  return contentsOf(heard);
+  if (fs::exists(heard)) return readFile(heard);
+
+  // An emulator cannot start a script. The program's statistics then show that it ran.
+  const std::string command =
+      std::exchange(command_, fmt::format("export {}\n{}", shellJoin(settings), command_));
+  const std::string errors = run(program, timeout).errors;
+  command_ = command;
+  return contains(errors, " parallel=") ? std::optional(errors) : std::nullopt;
 }
 
 void Trial::restore(const Snapshot& files) {

@@ -3,7 +3,7 @@
 
 Each program is built as it is and from what `heddle parallelize --force` writes, and both run on the target, which is
 emulated. The check fails if stdout or the exit status differs, or if a named program runs no region of its strategy
-in parallel. A PROGRAM is an example or a trap. Prints the statistics of the named ones.
+in parallel. A PROGRAM is an example, a trap or a C file. Prints the statistics of the named ones.
 """
 import argparse
 import os
@@ -91,7 +91,7 @@ class Program:
 def find_program(name: str, scratch: Path) -> Program:
     folder = ROOT / "examples" / name
     if not folder.is_dir():
-        return Program([ROOT / "tests" / "traps" / f"{name}.c"])
+        return Program([Path(name).resolve() if name.endswith(".c") else ROOT / "tests" / "traps" / f"{name}.c"])
     arguments, maker = TINY[name].split(), folder / "input" / "make.c"
     if not maker.exists():
         return Program(sorted(folder.glob("*.c")), arguments)
@@ -138,7 +138,8 @@ class Bench:
             shutil.copy(runtime, out)
         build_step(["make", "-C", out])
         shutil.copy(out / runtime.name, runtime)
-        return out / re.findall(r"^all: (\S+)", (out / "Makefile").read_text(), re.MULTILINE)[0]
+        goals: list[str] = re.findall(r"^all: (\S+)", (out / "Makefile").read_text(), re.MULTILINE)
+        return out / goals[0]
 
     def check(self, strategy: str, name: str) -> list[str]:
         """Returns the lines of statistics."""
@@ -159,7 +160,9 @@ def ran_in_parallel(strategy: str, statistics: Sequence[str]) -> bool:
 
 
 def all_cases() -> list[str]:
-    names = [*TINY, *sorted(trap.stem for trap in (ROOT / "tests" / "traps").glob("*.c"))]
+    traps = {trap.stem for trap in (ROOT / "tests" / "traps").glob("*.c")}
+    # QEMU 7.2 fails an assertion of its own when a forked child starts a thread.
+    names = [*TINY, *sorted(traps - {"fork_after_loop"})]
     return [f"{strategy}:{name}" for name in names for strategy in STRATEGIES]
 
 
@@ -168,7 +171,7 @@ def read_options() -> argparse.Namespace:
     parser.add_argument("target", choices=TARGETS)
     parser.add_argument("cases", nargs="*", metavar="STRATEGY:PROGRAM", help=f"STRATEGY: {', '.join(STRATEGIES)}")
     parser.add_argument("--examples", action="store_true", help="add a small example of each strategy (the default)")
-    parser.add_argument("--all", action="store_true", help="every example and trap under every strategy")
+    parser.add_argument("--all", action="store_true", help="the traps and more examples under every strategy")
     parser.add_argument("--heddle", default="build/bin/heddle")
     options = parser.parse_intermixed_args()
     if options.examples or not options.cases:

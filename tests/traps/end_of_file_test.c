@@ -12,8 +12,8 @@ int main(void) {
   fputs("twenty bytes of text", f);
   rewind(f);
   for (int i = 0; i < 40; i++) {
-    ended[i] = mix((unsigned)feof(f));
-    hash = hash * 31u + mix((unsigned)fgetc(f));
+    const unsigned mixed = mix((unsigned)fgetc(f));
+    ended[i] = mix(mixed + (unsigned)feof(f));
   }
   for (int i = 0; i < 40; i++) hash = hash * 31u + ended[i];
   fclose(f);
