@@ -177,6 +177,19 @@ public:
     return coinciding(positive(differences(earlier, later), 0), layout).params();
   }
 
+  /// In an address, a huge `size_t` is a step backwards. This hides from intervals those tests of `guard`
+  /// that they would take for true because such a value is never negative.
+  Cond despiteRanges(const Cond& guard) {
+    const auto mayStepBack = [&](AtomId id) {
+      const Atom& atom = symbols[id];
+      return atom.type && !atom.type->isPointer() && atom.type->bits == 64 && !atom.range.high;
+    };
+    return guard.map([&](const Cond& literal) {
+      if (!symbols.simplify(literal).isTrue() || !symbols.any(literal, mayStepBack)) return literal;
+      return Cond::literal(literal.kind, symbols.fresh({.kind = AtomKind::Factor, .a = literal.poly}));
+    });
+  }
+
   /// A sure write that may provide for a read, under what is left of its domain once the read's is given.
   struct Provider {
     const Shape* write = nullptr;
@@ -383,7 +396,7 @@ Cond Regions::whenIndependent(const Accesses& writes, const Accesses& others) {
     if (safe.intersect(impl_->typical()).is_empty()) return Cond::of(false);
     const Cond lean = impl_->affine.toCond(safe.intersect(impl_->typical()), impl_->typical());
     const bool suffices = impl_->affine.holds(lean).intersect(clash).is_empty();
-    return shapes.valid & (suffices ? lean : impl_->affine.toCond(safe, known));
+    return shapes.valid & impl_->despiteRanges(suffices ? lean : impl_->affine.toCond(safe, known));
   });
 }
 

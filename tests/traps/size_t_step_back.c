@@ -34,6 +34,7 @@ int main(int argc, char **argv) {
   const size_t back = (size_t)-argc;
   pull(a, N, back);
   pull(a, N, N);
+  pull_beyond(b, N - 1, 0);
   pull_beyond(b, N - 1, back - (N - 1));
   pull_wide(c, N, (uint32_t)back);
   pull_rows(d, N / 50, back);
