@@ -12,9 +12,14 @@ using Edge = plan::Picture::Edge::Kind;
 
 std::string linesOf(const Stream& stream, const Stage& stage) {
   std::set<std::uint32_t> lines;
-  for (int number = stage.first; number <= stage.last; ++number)
-    if (const Step& step = stream.steps[number]; !step.isGlue)
-      lines.insert(step.names.front().second->location.line);
+  for (int number = stage.first; number <= stage.last; ++number) {
+    const Step& step = stream.steps[number];
+    if (step.isGlue) continue;
+    lines.insert(step.names.front().second->location.line);
+    // A piece of a split loop is named by each of its statements, and then by that loop.
+    for (auto name = step.names.begin(); step.splitLoop && name->second != step.splitLoop; ++name)
+      lines.insert(name->second->location.line);
+  }
   if (lines.empty()) return "the loop's test";
   return fmt::format("{} {}", lines.size() == 1 ? "line" : "lines", fmt::join(lines, ", "));
 }

@@ -104,7 +104,24 @@ private:
                                [&](std::size_t thread) { return section_.threads[thread].replicas != 1; });
   }
 
+  /// Each statement that a split leaves in one step names it, so all must name the same threads.
+  void checkTogether(const Step& step) const {
+    const ir::Node* earlier = nullptr;
+    for (const auto& [function, node] : step.names) {
+      if (node == step.splitLoop) return;
+      if (!includes_.contains(node)) continue;
+      if (earlier && includes_.at(earlier) != includes_.at(node))
+        plan::fail(
+            section_.written,
+            fmt::format("{}:{} and line {} must be in one thread: their loop cannot be split between them",
+                        node->location.file->path, std::min(earlier->location.line, node->location.line),
+                        std::max(earlier->location.line, node->location.line)));
+      earlier = node;
+    }
+  }
+
   std::vector<std::size_t> ownersOf(const Step& step) const {
+    if (step.splitLoop) checkTogether(step);
     for (const auto& name : step.names) {
       const auto found = includes_.find(name.second);
       if (found == includes_.end()) continue;

@@ -286,8 +286,13 @@ private:
     names.emplace_back(&function(), &loop);
     number(loop);
     for (const ir::Builder::Stmts& piece : pieces) {
-      for (const ir::Stmt* part : piece) number(*part);
-      add({.stmt = withOnly(build_, loop, piece), .splitLoop = &loop, .named = piece.front()}, names,
+      Names within = names;
+      for (const ir::Stmt* part : piece) {
+        number(*part);
+        if (part != piece.front()) within.emplace_back(&function(), part);
+        if (const ir::Expr* call = soleCall(*part)) within.emplace_back(&function(), call);
+      }
+      add({.stmt = withOnly(build_, loop, piece), .splitLoop = &loop, .named = piece.front()}, within,
           piece.front());
     }
     return true;
