@@ -1,10 +1,10 @@
 #include <stdio.h>
 
-void stir(unsigned *values, int count);
+unsigned stir(int i);
 
 int main(void) {
   static unsigned values[1000];
-  stir(values, 1000);
+  for (int i = 0; i < 1000; i++) values[i] = stir(i);
   printf("%u\n", values[999]);
   return 0;
 }
