@@ -27,7 +27,7 @@ set_property(TARGET simulate_test simulate_random_test ranks_test PROPERTY LINK_
 set_property(TARGET pick_test search_test PROPERTY LINK_LIBRARIES heddle_search GTest::gmock GTest::gtest_main)
 set_property(TARGET traces_test PROPERTY LINK_LIBRARIES
   heddle_report nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
-target_sources(corpus_test PRIVATE fuzz/readers.cpp)
+target_sources(corpus_test PRIVATE fuzz/readers.cpp fuzz/fuzzer.cpp) # The second only so that it is compiled and linted.
 set_property(TARGET corpus_test PROPERTY LINK_LIBRARIES heddle_model heddle_partition GTest::gmock GTest::gtest_main)
 
 add_subdirectory(runtime)
