@@ -77,7 +77,7 @@ TARGETS = {
     "an521": Target("arm-none-eabi-gcc", AN521_FLAGS, on_an521, AN521 / "board.c",
                     [f"@{AN521 / 'wraps'}", *board_flags(2, 1 << 20, 1 << 14)]),
     "pthreads": Target("cc", ["-pthread"], natively, ROOT / "tests" / "runtime" / "pthread_board.c",
-                       ["-fsanitize=thread", "-g", *board_flags(3, 1 << 24, 0)]),
+                       ["-O0", "-fsanitize=thread", *board_flags(3, 1 << 24, 0)]),
 }
 
 
