@@ -10,6 +10,7 @@ namespace heddle::analysis {
 namespace {
 
 constexpr unsigned long operationsPerQuestion = 600'000;
+constexpr std::size_t operationsPerLoop = 12'000'000;
 constexpr int maxQuestions = 1500;
 /// Bounds beyond this come from a type's width, and say nothing that helps.
 constexpr std::int64_t largestUsefulBound = std::int64_t{1} << 24;
@@ -30,8 +31,27 @@ Affine::Affine(Symbols& symbols) : context_(isl_ctx_alloc()), symbols_(symbols) 
 
 Affine::~Affine() = default;
 
+/// Since the last renewal, to within a factor of two. isl tells only whether its count has reached a maximum.
+std::size_t Affine::operationsUsed() {
+  const unsigned long allowance = isl_ctx_get_max_operations(context_.get());
+  unsigned long used = 1024;
+  for (;; used *= 2) {
+    isl_ctx_set_max_operations(context_.get(), used);
+    isl_val* probe = isl_val_zero(context_.get());
+    const bool isBelow = probe != nullptr;
+    isl_val_free(probe);
+    if (isBelow || used > allowance) break;
+  }
+  isl_ctx_set_max_operations(context_.get(), allowance);
+  return used;
+}
+
+TooComplex Affine::exhausted() { return {operationsPerQuestion, "operations of isl for one question"}; }
+
 void Affine::renewBudget() {
-  if (++questions_ > maxQuestions) throw TooComplex();
+  if (++questions_ > maxQuestions) throw TooComplex(maxQuestions, "questions to isl");
+  operations_ += operationsUsed();
+  if (operations_ > operationsPerLoop) throw TooComplex(operationsPerLoop, "operations of isl");
   isl_ctx_reset_error(context_.get());
   isl_ctx_reset_operations(context_.get());
 }
@@ -84,6 +104,16 @@ std::optional<isl::pw_aff> Affine::definition(const Atom& atom) {
 }
 
 isl::pw_aff Affine::value(const Poly& poly) {
+  const auto known = values_.find(poly);
+  return known != values_.end() ? known->second : values_.emplace(poly, convert(poly)).first->second;
+}
+
+isl::set Affine::holds(const Cond& cond) {
+  const auto known = conditions_.find(cond);
+  return known != conditions_.end() ? known->second : conditions_.emplace(cond, convert(cond)).first->second;
+}
+
+isl::pw_aff Affine::convert(const Poly& poly) {
   isl::pw_aff sum = constant(poly.constantTerm());
   for (const Poly::Term& term : poly.terms()) {
     if (term.atoms.empty()) continue;
@@ -94,7 +124,7 @@ isl::pw_aff Affine::value(const Poly& poly) {
   return sum;
 }
 
-isl::set Affine::holds(const Cond& cond) {
+isl::set Affine::convert(const Cond& cond) {
   switch (cond.kind) {
   case Cond::Kind::NonNegative: return value(cond.poly).ge_set(constant(0));
   case Cond::Kind::Zero: return value(cond.poly).eq_set(constant(0));

@@ -17,6 +17,9 @@ public:
   /// Starts a new question with a full allowance of operations, unless the loop has had its share of time.
   void renewBudget();
 
+  /// For a question that used up its allowance.
+  static TooComplex exhausted();
+
   /// A parameter that stands for no atom.
   isl::id name(const std::string& name) const { return isl::id(context(), name); }
   isl::id idOf(const Monomial& atoms);
@@ -44,6 +47,9 @@ private:
   struct Free {
     void operator()(isl_ctx* context) const { isl_ctx_free(context); }
   };
+  std::size_t operationsUsed();
+  isl::pw_aff convert(const Poly& poly);
+  isl::set convert(const Cond& cond);
   std::optional<isl::pw_aff> definition(const Atom& atom);
   Poly toPoly(const isl::ast_expr& expr);
   Cond toCond(const isl::ast_expr& expr);
@@ -51,7 +57,10 @@ private:
   std::unique_ptr<isl_ctx, Free> context_;
   Symbols& symbols_;
   std::map<std::string, Monomial> meanings_;
+  std::map<Poly, isl::pw_aff> values_;
+  std::map<Cond, isl::set> conditions_;
   int questions_ = 0;
+  std::size_t operations_ = 0; ///< Of the questions before this one.
 };
 
 } // namespace heddle::analysis

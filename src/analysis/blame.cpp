@@ -69,9 +69,9 @@ Refusal blame(Reason reason, const Dependence& edge, const Loop& loop) {
   return refusal;
 }
 
-Refusal overBudget() {
+Refusal overBudget(const TooComplex& cause) {
   return {.reason = Reason::OverBudget,
-          .message = "its analysis ran past the budget for one loop",
+          .message = cause.what(),
           .remedy = "split the loop, or simplify its subscripts and conditions"};
 }
 

@@ -8,6 +8,6 @@ namespace heddle::analysis {
 /// A refusal that shows both ends of `edge`. `reason` is Dependence, MayAlias, FloatReduction or LiveScratch.
 Refusal blame(Reason reason, const Dependence& edge, const Loop& loop);
 
-Refusal overBudget();
+Refusal overBudget(const TooComplex& cause = {});
 
 } // namespace heddle::analysis

@@ -7,6 +7,7 @@
 
 #include "analysis/effects_cycles.h"
 #include "analysis/effects_scan.h"
+#include "analysis/limits.h"
 #include "ir/fortran.h"
 #include "ir/walk.h"
 
@@ -19,13 +20,17 @@ namespace heddle::analysis {
 namespace {
 
 constexpr std::size_t unseenCode = 0;
+/// In all summaries together. A chain of calls, each with a variable of its own, has half its length squared.
+constexpr std::size_t mostEntries = 50'000'000;
+
+std::size_t entriesIn(const Effects& effects) {
+  return effects.reads.size() + effects.writes.size() + effects.namedStatics.size();
+}
 
 void addSets(Effects& to, const Effects& from) {
   to.reads.insert(from.reads);
   to.writes.insert(from.writes);
-  auto hint = to.namedStatics.begin();
-  for (const ir::Variable* variable : from.namedStatics)
-    hint = std::next(to.namedStatics.insert(hint, variable));
+  to.namedStatics.insert(from.namedStatics);
 }
 
 } // namespace
@@ -73,9 +78,12 @@ struct EffectTable::Tables {
     added.own = scanner.scan(function, [&](const Object& object, const ir::Expr& where) {
       if (!object.escapes) reads[&object].push_back({&function, &where});
     });
-    ir::forEachExpr(*function.body, [&](const ir::Expr& expr) {
+    const ir::ExprVisitor noteCall = [&](const ir::Expr& expr) {
       if (expr.kind == ir::ExprKind::Call) calls.push_back({&function, &expr});
-    });
+    };
+    for (const ir::Variable* parameter : function.parameters)
+      for (const ir::Expr* length : ir::lengthsOf(*parameter->type)) ir::forEachExpr(*length, noteCall);
+    ir::forEachExpr(*function.body, noteCall);
     for (const auto& [call, callee] : added.own.calls) callerOf[call] = &function;
   }
 
@@ -131,11 +139,18 @@ struct EffectTable::Tables {
         (std::ranges::any_of(all.reads, isGone) || std::ranges::any_of(all.writes, isGone)))
       component.inside = all;
     for (ObjectSet* objects : {&all.reads, &all.writes}) {
+      if (std::ranges::none_of(*objects, isGone)) continue;
       ObjectSet kept;
       for (const Object* object : *objects)
         if (!isGone(object)) kept.insert(*object);
       *objects = std::move(kept);
     }
+    const auto isShared = [&](std::size_t other) {
+      return entriesIn(components[other].outside) == entriesIn(all);
+    };
+    if (std::ranges::none_of(reached, isShared)) entries += entriesIn(all);
+    if (entries > mostEntries)
+      throw ProgramTooLarge(mostEntries, "pairs of a function and memory that it uses");
     component.outside = std::move(all);
     components.push_back(std::move(component));
   }
@@ -160,14 +175,34 @@ struct EffectTable::Tables {
     return std::move(own.effects);
   }
 
+  /// The vertices of the bodies that `stmt` itself calls.
+  const std::vector<std::size_t>& calledBy(const ir::Stmt& stmt) {
+    const auto [entry, isNew] = called.try_emplace(&stmt);
+    if (isNew) {
+      std::set<std::size_t> callees;
+      for (const auto& [call, callee] : scanner.scan(stmt).calls) callees.insert(indices.at(callee));
+      entry->second.assign(callees.begin(), callees.end());
+    }
+    return entry->second;
+  }
+
+  bool reaches(const ir::Stmt& stmt, const std::function<bool(const ir::Function&)>& test) {
+    std::vector<bool> seen(vertices.size());
+    seen[unseenCode] = true;
+    for (std::vector<std::size_t> pending = calledBy(stmt); !pending.empty();) {
+      const std::size_t index = pending.back();
+      pending.pop_back();
+      if (seen[index]) continue;
+      seen[index] = true;
+      if (test(*vertices[index].function)) return true;
+      pending.insert(pending.end(), graph[index].begin(), graph[index].end());
+    }
+    return false;
+  }
+
   std::set<const ir::Function*> reachedFrom(const ir::Stmt& stmt) {
     std::set<const ir::Function*> reached;
-    for (auto pending = scanner.scan(stmt).calls; !pending.empty();) {
-      const ir::Function* function = pending.back().second;
-      pending.pop_back();
-      if (reached.insert(function).second)
-        std::ranges::copy(vertex(*function).own.calls, std::back_inserter(pending));
-    }
+    reaches(stmt, [&](const ir::Function& function) { return reached.insert(&function), false; });
     return reached;
   }
 
@@ -199,8 +234,10 @@ struct EffectTable::Tables {
   std::unordered_map<const ir::Expr*, const ir::Function*> callerOf;
   Digraph graph;
   std::vector<Component> components;
+  std::size_t entries = 0; ///< In their sets, but for those that are a callee's too.
   std::unordered_map<const Object*, std::vector<Read>> reads;
   std::unordered_map<const ir::Stmt*, Effects> statements;
+  std::unordered_map<const ir::Stmt*, std::vector<std::size_t>> called;
   std::unordered_map<const ir::Stmt*, Territory> territories;
 };
 
@@ -238,6 +275,17 @@ const std::vector<CallSite>& EffectTable::callers(const ir::Function& function) 
 
 std::set<const ir::Function*> EffectTable::reachedFrom(const ir::Stmt& stmt) const {
   return tables_->reachedFrom(stmt);
+}
+
+bool EffectTable::reaches(const ir::Stmt& stmt, const std::function<bool(const ir::Function&)>& test) const {
+  return tables_->reaches(stmt, test);
+}
+
+ObjectSet EffectTable::namedByCallees(const ir::Stmt& stmt) const {
+  ObjectSet named;
+  for (const std::size_t callee : tables_->calledBy(stmt))
+    named.insert(tables_->setsOf(callee, true).namedStatics);
+  return named;
 }
 
 bool EffectTable::isRecursive(const ir::Function& function) const {

@@ -6,6 +6,7 @@
 
 #include "analysis/points_to.h"
 
+#include <functional>
 #include <set>
 
 namespace heddle::analysis {
@@ -30,8 +31,8 @@ struct Effects {
   /// `main`.
   ObjectSet reads;
   ObjectSet writes;
-  std::vector<Hazard> hazards;                ///< The first of each kind.
-  std::set<const ir::Variable*> namedStatics; ///< Static and thread-local variables that it names.
+  std::vector<Hazard> hazards; ///< The first of each kind.
+  ObjectSet namedStatics;      ///< Static and thread-local variables that it names.
 };
 
 struct CallSite {
@@ -58,6 +59,10 @@ public:
   const std::vector<CallSite>& callers(const ir::Function& function) const;
   /// The functions with bodies that running `stmt` may enter through calls that we see.
   std::set<const ir::Function*> reachedFrom(const ir::Stmt& stmt) const;
+  /// Whether `test` holds for one of those. It looks no further than it must.
+  bool reaches(const ir::Stmt& stmt, const std::function<bool(const ir::Function&)>& test) const;
+  /// The static and thread-local variables that those functions name.
+  ObjectSet namedByCallees(const ir::Stmt& stmt) const;
   /// Whether `function` may be entered again while it runs.
   bool isRecursive(const ir::Function& function) const;
   /// Whether any code but `stmt`, and the functions that only it leads to, may read `object`.

@@ -67,7 +67,7 @@ public:
     if (expr.body) visit(*expr.body);
     switch (expr.kind) {
     case ExprKind::Variable:
-      if (!expr.variable->isLocal()) result.effects.namedStatics.insert(expr.variable);
+      if (!expr.variable->isLocal()) result.effects.namedStatics.insert(pointsTo_.object(*expr.variable));
       return;
     case ExprKind::CompoundLiteral: return access(expr, expr, false, true);
     case ExprKind::Load: return access(expr.operand(0), expr, true, false);
@@ -140,7 +140,7 @@ private:
     const Effects rest = scanner_.besidesArguments(*known);
     touch(rest.reads, expr, true, false);
     touch(rest.writes, expr, false, true);
-    result.effects.namedStatics.insert(rest.namedStatics.begin(), rest.namedStatics.end());
+    result.effects.namedStatics.insert(rest.namedStatics);
     useArguments(expr, *known);
   }
 
@@ -201,7 +201,7 @@ Effects EffectScanner::besidesArguments(const LibraryFunction& function) const {
     }
     for (const ir::Variable* global : globals) {
       objects.insert(pointsTo_.object(*global));
-      effects.namedStatics.insert(global);
+      effects.namedStatics.insert(pointsTo_.object(*global));
     }
     if (hasUnknown || (use_.hasCustomStreams && usesStreams(function))) objects.insert(pointsTo_.unknown());
   };

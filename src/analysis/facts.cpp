@@ -1,5 +1,6 @@
 #include "analysis/facts.h"
 
+#include "analysis/limits.h"
 #include "analysis/symbols.h"
 #include "ir/walk.h"
 
@@ -51,6 +52,11 @@ void Facts::collect(const ir::Function& function) {
   ir::forEachStmt(*function.body, [&](const ir::Stmt& stmt) {
     for (std::size_t i = 0; i < stmt.variables.size(); ++i) initializers_[stmt.variables[i]] = stmt.exprs[i];
   });
+}
+
+const std::optional<Refusal>& Facts::pastLimit(const ir::Function& function) const {
+  const auto found = limits_.find(&function);
+  return found != limits_.end() ? found->second : limits_[&function] = whyTooLarge(function);
 }
 
 const Syntax& Facts::syntax(const ir::Stmt& stmt) const {

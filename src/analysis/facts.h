@@ -3,6 +3,7 @@
 
 #include "analysis/effects.h"
 #include "analysis/liveness.h"
+#include "analysis/refusal.h"
 
 namespace heddle::analysis {
 
@@ -21,6 +22,8 @@ public:
   const PointsTo pointsTo;
   const EffectTable effects;
 
+  /// Why the function is not studied, if it is past a limit: see limits.h.
+  const std::optional<Refusal>& pastLimit(const ir::Function& function) const;
   const Syntax& syntax(const ir::Stmt& stmt) const;
   const LiveAround& liveAround(const Loop& loop) const;
   const VariableSet& liveAfter(const Loop& loop) const { return liveAround(loop).after; }
@@ -42,6 +45,7 @@ private:
   std::set<const ir::Variable*> reassigned_;
   std::map<const ir::Variable*, const ir::Expr*> initializers_;
   mutable std::map<const ir::Variable*, std::optional<std::int64_t>> constants_;
+  mutable std::map<const ir::Function*, std::optional<Refusal>> limits_;
   mutable std::map<const ir::Stmt*, Syntax> syntax_;
   mutable std::map<const ir::Function*, std::map<const ir::Stmt*, LiveAround>> liveness_;
 };

@@ -3,6 +3,7 @@
 #include "analysis/region_trace.h"
 #include "ir/walk.h"
 
+#include <algorithm>
 #include <ranges>
 #include <utility>
 
@@ -20,14 +21,23 @@ class Backward {
 public:
   std::map<const ir::Stmt*, LiveAround> loops;
   std::map<const ir::Stmt*, VariableSet>* afterEach = nullptr;
+  std::size_t stepsLeft = SIZE_MAX; ///< At 0 it gives up, and its sets mean nothing.
 
   template <class Pass> VariableSet settle(const Pass& pass) {
     VariableSet live;
     do {
       grew_ = false;
       live = pass();
-    } while (grew_);
+    } while (grew_ && stepsLeft > 0);
     return live;
+  }
+
+  void settleBody(const ir::Function& function) {
+    settle([&] {
+      VariableSet live;
+      stmt(*function.body, live);
+      return live;
+    });
   }
 
   /// From the end of an iteration, where `live` holds, to its start. `exit` holds after the loop.
@@ -46,6 +56,9 @@ public:
   }
 
   void stmt(const ir::Stmt& s, VariableSet& live) {
+    const bool isStraight =
+        s.kind == StmtKind::Expression || s.kind == StmtKind::Declare || s.kind == StmtKind::Block;
+    if (!spend(isStraight ? 0 : live.size())) return;
     if (afterEach) (*afterEach)[&s] = live;
     switch (s.kind) {
     case StmtKind::For:
@@ -69,6 +82,7 @@ public:
       return remember(labels_[""], live);
     case StmtKind::Goto:
       live = labels_[s.text];
+      spend(live.size() * (1 + open_.size()));
       for (const ir::Stmt* around : open_) add(loops[around].afterGoto, live);
       break;
     case StmtKind::Break: live = targets_.onBreak; break;
@@ -90,6 +104,11 @@ private:
     VariableSet onContinue;
     VariableSet* cases = nullptr;
   };
+
+  bool spend(std::size_t steps) {
+    stepsLeft -= std::min(steps + 1, stepsLeft);
+    return stepsLeft > 0;
+  }
 
   void remember(VariableSet& stored, const VariableSet& live) {
     const std::size_t before = stored.size();
@@ -117,6 +136,7 @@ private:
   }
 
   void maybe(const ir::Expr& e, VariableSet& live) {
+    if (!spend(live.size())) return;
     VariableSet taken = live;
     expr(e, taken);
     add(live, taken);
@@ -129,6 +149,7 @@ private:
       live.erase(ir::assignedVariable(e));
       expr(e.operand(1), live);
     } else if (e.kind == ExprKind::Conditional) {
+      if (!spend(live.size())) return;
       VariableSet other = live;
       expr(e.operand(1), live);
       expr(e.operand(2), other);
@@ -157,12 +178,15 @@ private:
 
 std::map<const ir::Stmt*, LiveAround> liveAroundLoops(const ir::Function& function) {
   Backward backward;
-  backward.settle([&] {
-    VariableSet live;
-    backward.stmt(*function.body, live);
-    return live;
-  });
+  backward.settleBody(function);
   return std::move(backward.loops);
+}
+
+bool isLivenessWithin(const ir::Function& function, std::size_t steps) {
+  Backward backward;
+  backward.stepsLeft = steps;
+  backward.settleBody(function);
+  return backward.stepsLeft > 0;
 }
 
 VariableSet liveIntoIteration(const ir::Stmt& loop, const VariableSet& readAtEnd) {

@@ -15,6 +15,8 @@ struct LiveAround {
   VariableSet afterGoto; ///< At the labels to which a `goto` inside it leads.
 };
 std::map<const ir::Stmt*, LiveAround> liveAroundLoops(const ir::Function& function);
+/// Whether that takes at most `steps`, each of which is one variable at one branch or jump.
+bool isLivenessWithin(const ir::Function& function, std::size_t steps);
 
 /// The variables whose values on entry to an iteration may be read in it, or may last to its end if they are
 /// in `readAtEnd`.

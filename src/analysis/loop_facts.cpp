@@ -212,8 +212,8 @@ std::unique_ptr<LoopFacts> studyLoop(const Facts& facts, const Loop& loop, bool 
     result->guards.inputs = result->trace.assumptions;
     result->setsErrno = facts.effects.of(*loop.stmt).writes.contains(facts.pointsTo.object(Hidden::Errno));
     ScalarStudy(facts, *result, mayReassociate).run();
-  } catch (const TooComplex&) {
-    result->refusals.push_back(overBudget());
+  } catch (const TooComplex& cause) {
+    result->refusals.push_back(overBudget(cause));
   }
   return result;
 }

@@ -102,8 +102,8 @@ private:
 void studyMemory(const Facts& facts, LoopFacts& loop, bool mayReassociate) {
   try {
     MemoryStudy(facts, loop, mayReassociate).run();
-  } catch (const TooComplex&) {
-    loop.refusals.push_back(overBudget());
+  } catch (const TooComplex& cause) {
+    loop.refusals.push_back(overBudget(cause));
   }
 }
 

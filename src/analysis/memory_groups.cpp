@@ -316,7 +316,8 @@ bool MemoryGroups::keepApart(Group& a, Group& b) {
   bool isGuarded = hasRows ? !hasCopy && spanOf(a) && spanOf(b) && addRows(a) && addRows(b)
                            : a.isFixed && b.isFixed && (areRestricted(a, b) || addRange(a, b));
   isGuarded = isGuarded || addDistinct(a, b);
-  if (result_.guards.ranges.size() + result_.guards.objects.size() > maxGuards) throw TooComplex();
+  if (result_.guards.ranges.size() + result_.guards.objects.size() > maxGuards)
+    throw TooComplex(maxGuards, "tests on entry");
   // A callee finds its copy by the pointer's value.
   return isGuarded && (!hasCopy || !a.isFixed || !b.isFixed || require(!equal(a.base, b.base)));
 }

@@ -1,5 +1,6 @@
 #include "analysis/obstacles.h"
 
+#include "analysis/limits.h"
 #include "ir/walk.h"
 
 #include <algorithm>
@@ -108,13 +109,12 @@ private:
 
   /// The loop's own text is handed the caller's variables, but a callee would find its own thread's.
   void noteThreadLocals() {
-    for (const ir::Function* callee : facts_.effects.reachedFrom(*loop_.stmt))
-      for (const ir::Variable* variable : facts_.effects.of(*callee).namedStatics)
-        if (variable->storage == ir::Storage::ThreadLocal)
-          add(Reason::ThreadLocal,
-              fmt::format("a function that it calls uses the thread-local '{}'", variable->name),
-              variable->name, variable->location, "it is declared here",
-              "pass it to the function as an argument");
+    for (const Object* named : facts_.effects.namedByCallees(*loop_.stmt))
+      if (const ir::Variable* variable = named->variable; variable->storage == ir::Storage::ThreadLocal)
+        add(Reason::ThreadLocal,
+            fmt::format("a function that it calls uses the thread-local '{}'", variable->name),
+            variable->name, variable->location, "it is declared here",
+            "pass it to the function as an argument");
   }
 
   void noteJumps() {
@@ -155,6 +155,8 @@ private:
 } // namespace
 
 std::vector<Refusal> findObstacles(const Facts& facts, const Loop& loop) {
+  if (const std::optional<Refusal>& large = facts.pastLimit(*loop.function)) return {*large};
+  if (const std::optional<Refusal> deep = whyTooDeep(*loop.stmt)) return {*deep};
   return Obstacles(facts, loop).find();
 }
 

@@ -6,6 +6,7 @@
 
 namespace heddle::analysis {
 
+/// A loop past a limit gets that refusal alone, whatever else is in the way.
 std::vector<Refusal> findObstacles(const Facts& facts, const Loop& loop);
 
 } // namespace heddle::analysis

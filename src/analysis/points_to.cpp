@@ -24,30 +24,44 @@ bool unknownMeetsEscaped(const ObjectSet& withUnknown, const ObjectSet& other) {
 } // namespace
 
 bool ObjectSet::insert(const Object& object) {
-  const auto position = std::ranges::lower_bound(objects_, &object, byId);
-  if (position != objects_.end() && *position == &object) return false;
-  objects_.insert(position, &object);
+  const auto position = std::ranges::lower_bound(list(), &object, byId);
+  if (position != end() && *position == &object) return false;
+  const auto index = position - begin();
+  if (objects_.use_count() != 1) objects_ = std::make_shared<List>(list());
+  objects_->insert(objects_->begin() + index, &object);
   return true;
 }
 
 bool ObjectSet::insert(const ObjectSet& other) {
+  if (includes(other)) return false;
+  if (other.includes(*this)) {
+    objects_ = other.objects_;
+    return true;
+  }
   if (other.size() == 1) return insert(**other.begin());
-  if (std::ranges::includes(objects_, other.objects_, byId)) return false;
-  std::vector<const Object*> both;
+  List both;
   both.reserve(size() + other.size());
-  std::ranges::set_union(objects_, other.objects_, std::back_inserter(both), byId);
-  objects_ = std::move(both);
+  std::ranges::set_union(list(), other.list(), std::back_inserter(both), byId);
+  objects_ = std::make_shared<List>(both);
   return true;
 }
 
+bool ObjectSet::includes(const ObjectSet& other) const {
+  constexpr std::size_t stepsOfSearch = 8;
+  if (objects_ == other.objects_) return true;
+  if (other.size() * stepsOfSearch < size())
+    return std::ranges::all_of(other, [&](const Object* object) { return contains(*object); });
+  return other.size() <= size() && std::ranges::includes(list(), other.list(), byId);
+}
+
 bool ObjectSet::contains(const Object& object) const {
-  return std::ranges::binary_search(objects_, &object, byId);
+  return std::ranges::binary_search(list(), &object, byId);
 }
 
 bool ObjectSet::mayOverlap(const ObjectSet& other) const {
   if (size() > other.size()) return other.mayOverlap(*this);
   const auto isShared = [&](const Object* object) { return isWritable(object) && other.contains(*object); };
-  return std::ranges::any_of(objects_, isShared) || unknownMeetsEscaped(*this, other) ||
+  return std::ranges::any_of(list(), isShared) || unknownMeetsEscaped(*this, other) ||
          unknownMeetsEscaped(other, *this);
 }
 

@@ -26,11 +26,13 @@ struct Object {
   bool escapes = false; ///< Unseen code, or a pointer made from an integer, may reach it.
 };
 
-/// Objects in the order of their ids.
+/// Objects in the order of their ids. Copies share their elements until one of them grows.
 class ObjectSet {
+  using List = std::vector<const Object*>;
+
 public:
   ObjectSet() = default;
-  explicit ObjectSet(const Object& only) : objects_{&only} {}
+  explicit ObjectSet(const Object& only) { insert(only); }
 
   /// Each returns whether the set grew.
   bool insert(const Object& object);
@@ -41,13 +43,17 @@ public:
   /// that escapes. Constants are never written, so they overlap nothing.
   bool mayOverlap(const ObjectSet& other) const;
 
-  bool empty() const { return objects_.empty(); }
-  std::size_t size() const { return objects_.size(); }
-  auto begin() const { return objects_.begin(); }
-  auto end() const { return objects_.end(); }
+  bool empty() const { return !objects_; }
+  std::size_t size() const { return list().size(); }
+  List::const_iterator begin() const { return list().begin(); }
+  List::const_iterator end() const { return list().end(); }
 
 private:
-  std::vector<const Object*> objects_;
+  const List& list() const { return objects_ ? *objects_ : none; }
+  bool includes(const ObjectSet& other) const;
+
+  static inline const List none;
+  std::shared_ptr<List> objects_;
 };
 
 struct Targets {

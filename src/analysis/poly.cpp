@@ -1,6 +1,7 @@
 #include "analysis/poly.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 #include <numeric>
 
 namespace heddle::analysis {
@@ -8,42 +9,96 @@ namespace {
 
 constexpr std::size_t maxTerms = 40;
 constexpr std::size_t maxDegree = 8;
+constexpr std::size_t maxLiterals = 1000;
 
 std::int64_t checked(__int128 value) {
   if (value > INT64_MAX || value < -INT64_MAX) throw TooComplex();
   return static_cast<std::int64_t>(value);
 }
 
-Cond join(Cond::Kind kind, const Cond& a, const Cond& b) {
-  Cond result{kind, {}, {}};
-  for (const Cond* side : {&a, &b}) {
-    if (side->kind != kind && !side->isLiteral() && side->parts.empty()) return *side;
-    for (const Cond& part : side->kind == kind ? side->parts : std::vector{*side})
-      if (std::ranges::find(result.parts, part) == result.parts.end()) result.parts.push_back(part);
+/// Builds an All or an Any that is flat and has no part twice.
+class Junction {
+public:
+  explicit Junction(Cond::Kind kind) : kind_(kind) {}
+
+  void add(const Cond& side) {
+    if (side.kind != kind_)
+      addPart(side);
+    else if (parts_.empty())
+      parts_ = side.parts.items();
+    else
+      for (const Cond& part : side.parts) addPart(part);
   }
-  return result.parts.size() == 1 ? Cond(result.parts.front()) : result;
+
+  Cond finish() && {
+    if (isDecided_) return Cond::of(kind_ == Cond::Kind::Any);
+    if (parts_.size() == 1) return parts_.front();
+    std::size_t literals = 0;
+    for (const Cond& part : parts_) literals += part.literals;
+    if (literals > maxLiterals) throw TooComplex(maxLiterals, "comparisons in one condition");
+    return {kind_, {}, std::move(parts_), literals};
+  }
+
+private:
+  void addPart(const Cond& part) {
+    isDecided_ |= part.literals == 0;
+    if (std::ranges::find(parts_, part) == parts_.end()) parts_.push_back(part);
+  }
+
+  Cond::Kind kind_;
+  std::vector<Cond> parts_;
+  bool isDecided_ = false;
+};
+
+Cond join(Cond::Kind kind, const Cond& a, const Cond& b) {
+  if (a.literals == 0) return a.kind == kind ? b : a;
+  if (b.literals == 0) return b.kind == kind ? a : b;
+  Junction both(kind);
+  both.add(a);
+  both.add(b);
+  return std::move(both).finish();
 }
 
 } // namespace
 
+TooComplex::TooComplex(std::size_t limit, std::string_view units)
+    : std::runtime_error(fmt::format("its analysis ran past the limit of {} {}", limit, units)) {}
+
 Poly::Poly(Monomial atoms, std::int64_t coefficient) {
-  if (atoms.size() > maxDegree) throw TooComplex();
+  if (atoms.size() > maxDegree) throw TooComplex(maxDegree, "factors in one product");
+  if (coefficient == 0) return;
   std::ranges::sort(atoms);
-  if (coefficient != 0) terms_.push_back({std::move(atoms), checked(coefficient)});
+  std::vector<Term> terms;
+  terms.push_back({std::move(atoms), checked(coefficient)});
+  terms_ = std::move(terms);
+}
+
+Poly Poly::of(std::vector<Term> terms) {
+  if (terms.size() > maxTerms) throw TooComplex(maxTerms, "terms in one value");
+  Poly result;
+  result.terms_ = std::move(terms);
+  return result;
+}
+
+Poly Poly::scaled(std::int64_t factor) const {
+  if (factor == 0 || factor == 1) return factor == 0 ? Poly() : *this;
+  std::vector<Term> result = terms();
+  for (Term& term : result) term.coefficient = checked(static_cast<__int128>(term.coefficient) * factor);
+  return of(std::move(result));
 }
 
 std::int64_t Poly::constantTerm() const {
-  return !terms_.empty() && terms_.front().atoms.empty() ? terms_.front().coefficient : 0;
+  return !terms_.empty() && terms().front().atoms.empty() ? terms().front().coefficient : 0;
 }
 
 std::optional<std::int64_t> Poly::constant() const {
-  if (terms_.empty() || terms_.back().atoms.empty()) return constantTerm();
+  if (terms_.empty() || terms().back().atoms.empty()) return constantTerm();
   return std::nullopt;
 }
 
 AtomId Poly::asAtom() const {
-  const bool single = terms_.size() == 1 && terms_[0].atoms.size() == 1 && terms_[0].coefficient == 1;
-  return single ? terms_[0].atoms[0] : AtomId::None;
+  const bool single = terms_.size() == 1 && terms()[0].atoms.size() == 1 && terms()[0].coefficient == 1;
+  return single ? terms()[0].atoms[0] : AtomId::None;
 }
 
 bool Poly::has(AtomId atom) const {
@@ -58,9 +113,9 @@ std::int64_t Poly::content() const {
 }
 
 Poly Poly::over(std::int64_t divisor) const {
-  Poly result = *this;
-  for (Term& term : result.terms_) term.coefficient /= divisor;
-  return result;
+  std::vector<Term> result = terms();
+  for (Term& term : result) term.coefficient /= divisor;
+  return of(std::move(result));
 }
 
 Poly Poly::slope(AtomId atom) const {
@@ -75,27 +130,30 @@ Poly Poly::slope(AtomId atom) const {
 }
 
 Poly Poly::without(AtomId atom) const {
-  Poly result = *this;
-  std::erase_if(result.terms_, [&](const Term& term) { return std::ranges::count(term.atoms, atom) > 0; });
-  return result;
+  std::vector<Term> result = terms();
+  std::erase_if(result, [&](const Term& term) { return std::ranges::count(term.atoms, atom) > 0; });
+  return of(std::move(result));
 }
 
 Poly operator+(const Poly& a, const Poly& b) {
-  Poly sum = a;
-  for (const Poly::Term& term : b.terms_) {
-    const auto at = std::ranges::lower_bound(sum.terms_, term.atoms, {}, &Poly::Term::atoms);
-    if (at == sum.terms_.end() || at->atoms != term.atoms) {
-      sum.terms_.insert(at, term);
-      continue;
-    }
-    at->coefficient = checked(static_cast<__int128>(at->coefficient) + term.coefficient);
-    if (at->coefficient == 0) sum.terms_.erase(at);
+  if (a.isZero() || b.isZero()) return a.isZero() ? b : a;
+  std::vector<Poly::Term> sum;
+  sum.reserve(a.terms_.size() + b.terms_.size());
+  auto x = a.terms_.begin();
+  for (const Poly::Term& y : b.terms_) {
+    while (x != a.terms_.end() && x->atoms < y.atoms) sum.push_back(*x++);
+    const bool isShared = x != a.terms_.end() && x->atoms == y.atoms;
+    const std::int64_t coefficient =
+        checked(static_cast<__int128>(isShared ? x++->coefficient : 0) + y.coefficient);
+    if (coefficient != 0) sum.push_back({y.atoms, coefficient});
   }
-  if (sum.terms_.size() > maxTerms) throw TooComplex();
-  return sum;
+  sum.insert(sum.end(), x, a.terms_.end());
+  return Poly::of(std::move(sum));
 }
 
 Poly operator*(const Poly& a, const Poly& b) {
+  if (const std::optional<std::int64_t> factor = b.constant()) return a.scaled(*factor);
+  if (const std::optional<std::int64_t> factor = a.constant()) return b.scaled(*factor);
   Poly product;
   for (const Poly::Term& x : a.terms_)
     for (const Poly::Term& y : b.terms_) {
@@ -109,15 +167,15 @@ Poly operator*(const Poly& a, const Poly& b) {
 
 Cond Cond::literal(Kind kind, Poly poly) {
   const std::optional<std::int64_t> value = poly.constant();
-  if (!value) return {kind, std::move(poly), {}};
+  if (!value) return {kind, std::move(poly), {}, 1};
   return of(kind == Kind::NonNegative ? *value >= 0 : (*value == 0) == (kind == Kind::Zero));
 }
 
 Cond Cond::map(const std::function<Cond(const Cond&)>& replace) const {
   if (isLiteral()) return replace(*this);
-  Cond result{kind, {}, {}};
-  for (const Cond& part : parts) result = join(kind, result, part.map(replace));
-  return result;
+  Junction result(kind);
+  for (const Cond& part : parts) result.add(part.map(replace));
+  return std::move(result).finish();
 }
 
 void Cond::forEachPoly(const std::function<void(const Poly&)>& visit) const {
@@ -132,16 +190,14 @@ Cond operator!(const Cond& a) {
   using Kind = Cond::Kind;
   if (a.kind == Kind::NonNegative) return Cond::literal(a.kind, -a.poly - 1);
   if (a.isLiteral()) return Cond::literal(a.kind == Kind::Zero ? Kind::NonZero : Kind::Zero, a.poly);
-  Cond result{a.kind == Kind::All ? Kind::Any : Kind::All, {}, {}};
-  for (const Cond& part : a.parts) result.parts.push_back(!part);
-  return result;
+  std::vector<Cond> parts;
+  parts.reserve(a.parts.size());
+  for (const Cond& part : a.parts) parts.push_back(!part);
+  return {a.kind == Kind::All ? Kind::Any : Kind::All, {}, std::move(parts), a.literals};
 }
 
 std::strong_ordering Cond::operator<=>(const Cond& other) const {
-  if (const auto order = std::tie(kind, poly) <=> std::tie(other.kind, other.poly); std::is_neq(order))
-    return order;
-  return std::lexicographical_compare_three_way(parts.begin(), parts.end(), other.parts.begin(),
-                                                other.parts.end());
+  return std::tie(kind, poly, parts) <=> std::tie(other.kind, other.poly, other.parts);
 }
 
 } // namespace heddle::analysis

@@ -69,27 +69,30 @@ public:
       affine.renewBudget();
       return question();
     } catch (const isl::exception&) {
-      throw TooComplex();
+      throw Affine::exhausted();
     }
   }
 
   /// What holds of the inputs whenever the loop is run in parallel.
   isl::set known() {
+    if (known_) return *known_;
     const Atom& trips = symbols[trace.trips.value_or(0).asAtom()];
     const bool isClamped = trips.kind == AtomKind::Select && trips.b.isZero();
     const Cond several = !trace.trips ? Cond()
                          : isClamped  ? trips.condition & atLeast(trips.a, 2)
                                       : atLeast(*trace.trips, 2);
-    return affine.withRanges(affine.holds(several & trace.assumptions));
+    return known_.emplace(affine.withRanges(affine.holds(several & trace.assumptions)));
   }
 
   isl::set typical() {
+    if (typical_) return *typical_;
     isl::set busy = known();
-    for (const Poly& trips : trace.innerTrips) {
+    for (std::set<Poly> seen; const Poly& trips : trace.innerTrips) {
+      if (!seen.insert(trips).second) continue;
       const isl::set busier = busy.intersect(affine.holds(atLeast(trips, typicalTrips)));
       if (!busier.is_empty()) busy = busier.coalesce();
     }
-    return busy;
+    return typical_.emplace(busy);
   }
 
   Shapes shapes(const Accesses& accesses, bool mayGuard = true) {
@@ -145,14 +148,23 @@ public:
     return moveToDimensions(affine.forgetFrom(1, instances.intersect(iteration)), dimensions(layout));
   }
 
+  isl::set touchedBy(const Shape& shape, const Layout& layout, const Cond& domain) {
+    Footprint key{shape.offset,           shape.size,  shape.row,     domain,
+                  shape.access->counters, layout.unit, layout.strides};
+    if (const auto found = footprints_.find(key); found != footprints_.end()) return found->second;
+    return footprints_.emplace(std::move(key), region(instances(shape, layout, domain), layout))
+        .first->second;
+  }
+
   isl::set mayTouch(const Shapes& shapes, const Accesses& chosen) {
     std::optional<isl::set> all;
     std::set<std::tuple<Poly, Poly, Poly, Cond>> seen;
+    const std::set<const Access*> wanted(chosen.begin(), chosen.end());
     for (const Shape& shape : shapes.all) {
-      if (std::ranges::count(chosen, shape.access) == 0) continue;
+      if (!wanted.contains(shape.access)) continue;
       const Cond domain = mayHappen(shape);
       if (!seen.emplace(shape.offset, shape.size, shape.row, domain).second) continue;
-      const isl::set one = region(instances(shape, shapes.layout, domain), shapes.layout);
+      const isl::set one = touchedBy(shape, shapes.layout, domain);
       all = all ? all->unite(one) : one;
     }
     return all->n_basic_set() > 1 ? all->coalesce() : *all;
@@ -292,7 +304,7 @@ public:
     for (const Shape& shape : shapes.all) {
       const Cond domain = mayHappen(shape);
       if (!seen.emplace(shape.offset, shape.size, domain).second) continue;
-      const isl::set touched = region(instances(shape, layout, domain), layout).intersect_params(known());
+      const isl::set touched = touchedBy(shape, layout, domain).intersect_params(known());
       if (touched.is_empty()) continue;
       if (tight && !isCertain(shape)) return std::nullopt;
       for (std::size_t d = 0; d < taken.size(); ++d) {
@@ -314,6 +326,8 @@ public:
   }
 
 private:
+  using Footprint = std::tuple<Poly, Poly, Poly, Cond, std::vector<AtomId>, std::int64_t, std::vector<Poly>>;
+
   /// The least and the greatest of `values`. Where loops of a trip or two make special cases, `valid` rules
   /// them out.
   std::pair<Poly, Poly> ends(const isl::set& values, bool tight, Cond& valid) {
@@ -374,6 +388,10 @@ private:
       return bare;
     });
   }
+
+  std::map<Footprint, isl::set> footprints_;
+  std::optional<isl::set> known_;
+  std::optional<isl::set> typical_;
 };
 
 Regions::Regions(Symbols& symbols, const Trace& trace) : impl_(std::make_unique<Impl>(symbols, trace)) {}

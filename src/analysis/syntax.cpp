@@ -44,7 +44,7 @@ void noteExpr(const ir::Expr& expr, Syntax& syntax) {
 } // namespace
 
 bool InSourceOrder::operator()(const ir::Variable* a, const ir::Variable* b) const {
-  return std::tie(a->location.offset, a->name, a) < std::tie(b->location.offset, b->name, b);
+  return a != b && std::tie(a->location.offset, a->name, a) < std::tie(b->location.offset, b->name, b);
 }
 
 Syntax syntaxOf(const ir::Stmt& stmt) {

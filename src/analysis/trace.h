@@ -87,6 +87,9 @@ struct Trace {
   Work work;
 };
 
+/// What a trace of the loop has as `plain`.
+VariableSet plainIn(const Facts& facts, const Loop& loop, const Parts& parts);
+
 /// The loop must be free of hazards (see Effects) and of `goto`s out of it. Throws TooComplex past the
 /// budget.
 Trace traceIteration(const Facts& facts, const Loop& loop, Symbols& symbols, const Parts& parts = {});

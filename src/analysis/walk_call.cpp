@@ -17,6 +17,15 @@ constexpr double costPerByte = 1.0 / 16;
 constexpr std::array<std::string_view, 7> returnTheirTarget{"memset",  "memcpy", "memmove", "strcpy",
                                                             "strncpy", "strcat", "strncat"};
 
+ObjectSet withoutHidden(const ObjectSet& objects) {
+  const auto isHidden = [](const Object* object) { return object->kind == Object::Kind::Hidden; };
+  if (std::ranges::none_of(objects, isHidden)) return objects;
+  ObjectSet kept;
+  for (const Object* object : objects)
+    if (!isHidden(object)) kept.insert(*object);
+  return kept;
+}
+
 } // namespace
 
 Value Walker::call(const ir::Expr& call) {
@@ -37,7 +46,8 @@ Value Walker::callOne(const ir::Expr& call, const ir::Function& callee, const st
   const bool matches =
       arguments.size() == callee.parameters.size() && callee.type->element->kind == call.type->kind &&
       callee.type->element->size == call.type->size && callee.type->element->isSigned == call.type->isSigned;
-  if (!isRehearsal_ && !isActive && matches && steps_ < enteringBudget && frames_.size() < maxCallDepth)
+  if (!isRehearsal_ && !isActive && matches && steps_ < enteringBudget && frames_.size() < maxCallDepth &&
+      !facts_.pastLimit(callee))
     return enter(call, callee, arguments);
   if (!isRehearsal_ && parts_.entered.contains(&callee)) throw TooComplex();
   if (!isRehearsal_)
@@ -49,7 +59,7 @@ Value Walker::callOne(const ir::Expr& call, const ir::Function& callee, const st
 }
 
 Value Walker::enter(const ir::Expr& call, const ir::Function& callee, const std::vector<Value>& arguments) {
-  const std::vector<Cond> path = state_.path;
+  const std::vector<Cond> path = snapshot().path;
   auto variables = std::exchange(state_.variables, {});
   frames_.push_back({&callee, counters_.size(), state_.cells, changes_.size()});
   for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -79,6 +89,7 @@ Value Walker::collectReturns(const ir::Expr& call, Frame& frame, std::size_t pat
     for (const Return& exit : frame.returns) leak(exit.value);
     // Only what the callee never wrote is the same on every way out.
     state_.cells = frame.cellsAtCall;
+    spend(state_.cells.size() * (changes_.size() - frame.firstChange));
     std::erase_if(state_.cells, [&](const auto& cell) {
       return std::any_of(changes_.begin() + std::ptrdiff_t(frame.firstChange), changes_.end(),
                          [&](const Change& change) { return change(cell); });
@@ -90,6 +101,7 @@ Value Walker::collectReturns(const ir::Expr& call, Frame& frame, std::size_t pat
   Value result = frame.returns.back().value;
   for (Return& exit : frame.returns | std::views::reverse | std::views::drop(1)) {
     Cond taken;
+    spend(exit.state.path.size() * exit.state.path.size() / 2);
     for (const Cond& step : exit.state.path | std::views::drop(pathSize)) taken = taken & step;
     result = choose(taken, exit.value, result, *call.type);
     exit.state.variables.clear();
@@ -102,13 +114,11 @@ void Walker::touchWholeObjects(const ir::Expr& call, const Effects& effects) {
   forget(effects.writes);
   if (isRehearsal_) return;
   for (const bool isWrite : {false, true}) {
-    Atom anywhere{.depth = depth()};
-    for (const Object* object : isWrite ? effects.writes : effects.reads)
-      if (object->kind != Object::Kind::Hidden) anywhere.targets.objects.insert(*object);
+    Atom anywhere{.depth = depth(), .targets = {withoutHidden(isWrite ? effects.writes : effects.reads)}};
     if (anywhere.targets.objects.empty()) continue;
     // Only for its name in messages.
-    for (const Object* object : anywhere.targets.objects)
-      if (!anywhere.variable) anywhere.variable = object->variable;
+    const auto named = std::ranges::find_if(anywhere.targets.objects, &Object::variable);
+    if (named != anywhere.targets.objects.end()) anywhere.variable = (*named)->variable;
     recordAnyPart(call, {.base = symbols_.fresh(std::move(anywhere))}, isWrite);
   }
 }

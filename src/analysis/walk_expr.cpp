@@ -77,7 +77,7 @@ Update asUpdate(const ir::Expr& expr) {
 } // namespace
 
 Value Walker::value(const ir::Expr& expr) {
-  if (++steps_ > maxSteps) throw TooComplex();
+  if (++steps_ > maxSteps) throw TooComplex(maxSteps, "expressions");
   const bool isHuge =
       expr.constant && (*expr.constant == INT64_MIN || (*expr.constant < 0 && !expr.type->isSigned));
   if (expr.constant && isFollowed(*expr.type) && expr.type->isInteger() && *expr.constant != INT64_MIN)
@@ -237,6 +237,7 @@ void Walker::inAnyOrder(const ir::Expr& expr, const std::function<void(std::size
   const bool mayInterleave = count - std::ranges::count_if(expr.operands, isTrivial) > 1;
   std::vector<std::size_t> ends{trace.accesses.size()};
   for (std::size_t i = 0; i < count; ++i) {
+    if (mayInterleave) spend(state_.cells.size());
     const auto before = mayInterleave ? state_.cells : decltype(state_.cells)();
     evaluate(i);
     ends.push_back(trace.accesses.size());

@@ -213,7 +213,7 @@ void Walker::walkLoop(const ir::Stmt& loop) {
   for (const ir::Variable* variable : syntax.assigned)
     if (isPlain(*variable) && !syntax.declared.contains(variable))
       state_.variables[variable] = read(*variable);
-  const State before = state_;
+  const State before = snapshot();
   const AtomId counter =
       symbols_.fresh({.kind = AtomKind::Counter, .depth = int(counters_.size()) + 1, .range = {0, {}}});
   counters_.push_back(counter);
@@ -245,6 +245,7 @@ void Walker::walkLoop(const ir::Stmt& loop) {
       enterBody(loop.kind != ir::StmtKind::DoWhile && loop.condition() ? condition(*loop.condition())
                                                                        : Cond());
   }
+  spend(lasting.size() * (changes_.size() - firstChange));
   for (const auto& cell : lasting)
     if (std::any_of(changes_.begin() + std::ptrdiff_t(firstChange), changes_.end(),
                     [&](const Change& change) { return change(cell); }))

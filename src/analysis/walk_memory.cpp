@@ -172,12 +172,24 @@ Value Walker::load(const Place& place, const ir::Expr* rvalue) {
   return loaded;
 }
 
+/// When control gets here. Most of the path is as it was the last time.
+const Cond& Walker::pathHere() {
+  static const Cond always;
+  const auto [step, stale] =
+      std::ranges::mismatch(state_.path, conjoined_, {}, {}, &std::pair<Cond, Cond>::first);
+  conjoined_.erase(stale, conjoined_.end());
+  for (auto next = step; next != state_.path.end(); ++next) {
+    conjoined_.emplace_back(*next, conjoined_.empty() ? *next : conjoined_.back().second & *next);
+    spend(conjoined_.back().second.parts.size());
+  }
+  return conjoined_.empty() ? always : conjoined_.back().second;
+}
+
 /// The side of a Select that the conditions on the way here have settled.
-Poly Walker::onThisPath(const Poly& value) const {
+Poly Walker::onThisPath(const Poly& value) {
   const Atom& atom = symbols_[value.asAtom()];
   if (atom.kind != AtomKind::Select) return value;
-  Cond path;
-  for (const Cond& step : state_.path) path = path & step;
+  const Cond path = pathHere();
   if ((path & atom.condition) == path) return onThisPath(atom.a);
   return (path & !atom.condition) == path ? onThisPath(atom.b) : value;
 }
@@ -227,7 +239,7 @@ Value Walker::recall(const ir::Expr& rvalue, const Value& address, const ir::Fie
   const AtomId key = varies ? address.base : loaded;
   // A loaded pointer can be both a key of its own and the base of a table, which only makes this cautious.
   if (corrections_.loads.contains(key)) return otherwise();
-  assumed.emplace_back(key, describe(rvalue.operand(0), address, *type.size));
+  assumed.insert({key, address.base, address.number, *type.size});
   if (!type.isPointer()) return {loaded};
   trace.sources[loaded][&rvalue] = frames_.back().function;
   return {.base = loaded};
@@ -283,6 +295,7 @@ void Walker::remember(const Value& address, const ir::Type& type, const Value& v
 }
 
 void Walker::forgetIf(Change change) {
+  spend(state_.cells.size());
   std::erase_if(state_.cells, change);
   if (!isRehearsal_) changes_.push_back(std::move(change));
 }
@@ -321,7 +334,7 @@ Access Walker::describe(const ir::Expr& where, const Value& address, const Poly&
                 size};
   access.counters = counters_;
   access.part = part_;
-  for (const Cond& step : state_.path) access.domain = access.domain & step;
+  access.domain = pathHere();
   const auto isUntamed = [&](AtomId id) {
     const AtomKind kind = symbols_[id].kind;
     return kind == AtomKind::Unknown || unbounded_.contains(id);
@@ -350,7 +363,7 @@ void Walker::record(const ir::Expr& where, const Value& address, const Poly& siz
     if (!variable || object->escapes || !livesOneIteration(*variable)) return false;
     const bool mayBeActive =
         facts_.effects.isRecursive(*loop_.function) && facts_.effects.isRecursive(*variable->function);
-    return !mayBeActive && (variable->function == loop_.function || reached_.contains(variable->function));
+    return !mayBeActive && (variable->function == loop_.function || isEntered(*variable->function));
   };
   if (base.depth > 0 && std::ranges::all_of(base.targets.objects, isShortLived)) return;
   Access access = describe(where, address, size);

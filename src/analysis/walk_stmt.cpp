@@ -8,21 +8,32 @@ namespace heddle::analysis {
 
 using ir::StmtKind;
 
+constexpr std::size_t maxEffort = 4'000'000;
+
 Walker::Walker(const Facts& facts, const Loop& loop, Symbols& symbols, const Parts& parts,
                Corrections& corrections)
     : facts_(facts), loop_(loop), symbols_(symbols), parts_(parts), corrections_(corrections),
-      reached_(facts.effects.reachedFrom(*loop.stmt)), frames_{{loop.function}} {
-  const Syntax& syntax = facts.syntax(*loop.stmt);
-  VariableSet named = syntax.named;
-  named.insert(parts.restarted.begin(), parts.restarted.end());
-  for (const ir::Variable* variable : named) {
-    const auto namesIt = [&](const ir::Function* callee) {
-      return facts.effects.of(*callee).namedStatics.contains(variable);
-    };
-    if (facts.isPlain(*variable) && !syntax.declared.contains(variable) &&
-        (variable->isLocal() || std::ranges::none_of(reached_, namesIt)))
-      trace.plain.insert(variable);
-  }
+      frames_{{loop.function}} {
+  trace.plain = plainIn(facts, loop, parts);
+}
+
+void Walker::spend(std::size_t effort) {
+  effort_ += effort;
+  if (effort_ > maxEffort) throw TooComplex(maxEffort, "values carried along its branches");
+}
+
+/// The state, for a caller that will copy it and later join it.
+const Walker::State& Walker::snapshot() {
+  spend(state_.size());
+  return state_;
+}
+
+bool Walker::isEntered(const ir::Function& function) {
+  const auto [entry, isNew] = entered_.try_emplace(&function);
+  if (isNew)
+    entry->second =
+        facts_.effects.reaches(*loop_.stmt, [&](const ir::Function& callee) { return &callee == &function; });
+  return entry->second;
 }
 
 void Walker::run() {
@@ -49,6 +60,7 @@ bool Walker::asPart(const ir::Node& node, const std::function<void()>& visit) {
 }
 
 void Walker::walk(const ir::Stmt& stmt) {
+  spend(1);
   if (parts_.exits.contains(&stmt))
     state_.isReached = false;
   else if (isObserving() && state_.isReached)
@@ -82,17 +94,18 @@ void Walker::walkKind(const ir::Stmt& stmt) {
   case StmtKind::Switch: return walkSwitch(stmt);
   case StmtKind::Case:
     state_ = *switchEntry_;
+    spend(state_.size());
     state_.path.push_back(unknownCondition());
     return walk(stmt.body());
   case StmtKind::Return: {
     const Value result = stmt.exprs[0] ? value(*stmt.exprs[0]) : Value();
     Frame& frame = frames_.back();
-    frame.returns.push_back({state_, result, counters_.size() > frame.depth});
+    frame.returns.push_back({snapshot(), result, counters_.size() > frame.depth});
     state_.isReached = false;
     return;
   }
   case StmtKind::Continue:
-    continues_->push_back(state_);
+    continues_->push_back(snapshot());
     state_.isReached = false;
     return;
   case StmtKind::Break: state_.isReached = false; return;
@@ -156,7 +169,7 @@ void Walker::walkSwitch(const ir::Stmt& stmt) {
 
   value(*stmt.condition());
   clobber(stmt);
-  const State entry = state_;
+  const State entry = snapshot();
   {
     const Override cases(switchEntry_, &entry);
     const Override chance(chance_, chance_ / 2);
@@ -174,7 +187,7 @@ void Walker::branch(const Cond& test, const std::function<void()>& then,
   if (test.isFalse()) return otherwise();
   const Override chance(chance_, chance_ * 0.6);
   const std::size_t shared = state_.path.size();
-  State other = state_;
+  State other = snapshot();
   state_.path.push_back(test);
   then();
   std::swap(state_, other);
@@ -239,17 +252,21 @@ Value Walker::choose(const Cond& test, const Value& a, const Value& b, const ir:
 
 /// Makes `into` hold for both ways of getting here. `test` is true on its own way and false on the other.
 void Walker::join(State& into, const State& other, const Cond& test) {
-  VariableSet variables;
-  for (const State* side : {static_cast<const State*>(&into), &other})
-    for (const auto& entry : side->variables) variables.insert(entry.first);
-  for (const ir::Variable* variable : variables) {
-    const auto mine = into.variables.find(variable);
-    const auto theirs = other.variables.find(variable);
-    if (mine != into.variables.end() && theirs != other.variables.end())
-      mine->second = choose(test, mine->second, theirs->second, *variable->type);
-    else
-      into.variables[variable] = unknownFor(*variable);
+  auto mine = into.variables.begin();
+  const auto loseUpTo = [&](const ir::Variable* end) {
+    for (; mine != into.variables.end() && (!end || InSourceOrder()(mine->first, end)); ++mine)
+      mine->second = unknownFor(*mine->first);
+  };
+  for (const auto& [variable, value] : other.variables) {
+    loseUpTo(variable);
+    if (mine == into.variables.end() || mine->first != variable) {
+      into.variables.emplace_hint(mine, variable, unknownFor(*variable));
+      continue;
+    }
+    if (!mine->second.sameAs(value)) mine->second = choose(test, mine->second, value, *variable->type);
+    ++mine;
   }
+  loseUpTo(nullptr);
   // An integer that only one way has stored is still known on that way.
   Cells theirs = other.cells;
   for (const auto& [known, unknownTo] : {std::pair(&into.cells, &theirs), std::pair(&theirs, &into.cells)})
@@ -274,6 +291,7 @@ void Walker::clobber(const ir::Stmt& stmt) {
 /// Forgets what `stmt` assigns by name.
 void Walker::clobberNamed(const ir::Stmt& stmt, const VariableSet& keepBase) {
   const Syntax& syntax = facts_.syntax(stmt);
+  spend(syntax.assigned.size());
   for (const ir::Variable* variable : syntax.assigned) {
     if (!isPlain(*variable)) {
       const AtomId address = addressOf(*variable).base;

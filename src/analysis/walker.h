@@ -40,6 +40,16 @@ struct Corrections {
   std::size_t size() const { return loads.size() + cells.size(); }
 };
 
+/// A load that a walk takes to be constant.
+struct Assumption {
+  AtomId key = AtomId::None; ///< For the corrections.
+  AtomId base = AtomId::None;
+  Poly offset;
+  std::int64_t size = 0;
+
+  std::strong_ordering operator<=>(const Assumption&) const = default;
+};
+
 class Walker {
 public:
   Walker(const Facts& facts, const Loop& loop, Symbols& symbols, const Parts& parts,
@@ -49,8 +59,7 @@ public:
   void runRegion(RegionTrace& region);
 
   Trace trace;
-  /// The loads taken to be constant, each with its key for the corrections.
-  std::vector<std::pair<AtomId, Access>> assumed;
+  std::set<Assumption> assumed;
 
 private:
   /// Where an lvalue is: a plain variable, or memory.
@@ -79,6 +88,8 @@ private:
     Cells cells;            ///< Known parts of variables in memory.
     std::vector<Cond> path; ///< Together, exactly when control gets here.
     bool isReached = true;
+
+    std::size_t size() const { return variables.size() + cells.size() + path.size(); }
   };
 
   struct Return {
@@ -135,7 +146,8 @@ private:
   void forget(const ObjectSet& objects);
   void forgetIf(Change change);
   std::vector<AtomId> slotsOf(const Value& address, const Atom& row);
-  Poly onThisPath(const Poly& value) const;
+  const Cond& pathHere();
+  Poly onThisPath(const Poly& value);
   Access describe(const ir::Expr& where, const Value& address, const Poly& size);
   void record(const ir::Expr& where, const Value& address, const Poly& size, bool isWrite, bool isSure);
   void recordAnyPart(const ir::Expr& where, Value pointer, bool isWrite);
@@ -162,6 +174,9 @@ private:
   void bindLengths(const std::vector<const ir::Expr*>& lengths);
 
   // walk_stmt.cpp
+  void spend(std::size_t effort);
+  const State& snapshot();
+  bool isEntered(const ir::Function& function);
   void walk(const ir::Stmt& stmt);
   void walkKind(const ir::Stmt& stmt);
   bool asPart(const ir::Node& node, const std::function<void()>& visit);
@@ -210,9 +225,11 @@ private:
   Symbols& symbols_;
   const Parts& parts_;
   Corrections& corrections_;
-  const std::set<const ir::Function*> reached_;
+  std::map<const ir::Function*, bool> entered_; ///< Whether the loop leads to it.
 
   State state_;
+  /// The steps of the path as last asked for, each with the conjunction up to it.
+  std::vector<std::pair<Cond, Cond>> conjoined_;
   std::deque<Frame> frames_;
   std::vector<AtomId> counters_;
   std::set<AtomId> unbounded_; ///< Counters of loops whose trips are not known.
@@ -227,7 +244,8 @@ private:
   const ir::Node* partNode_ = nullptr;
   int tangled_ = 0;
   bool isRehearsal_ = false; ///< Only variables matter: nothing is recorded and no callee is entered.
-  std::size_t steps_ = 0;
+  std::size_t steps_ = 0;    ///< Expressions evaluated.
+  std::size_t effort_ = 0;   ///< Values and conditions copied or compared.
   RegionTrace* region_ = nullptr;
   Visit* visit_ = nullptr;
   std::map<const ir::Expr*, RegionTrace::Index> indices_; ///< As last evaluated.

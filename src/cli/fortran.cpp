@@ -1,5 +1,6 @@
 #include "cli/fortran.h"
 
+#include "analysis/limits.h"
 #include "cli/compiler.h"
 #include "cli/f2c.h"
 #include "cli/status.h"
@@ -40,6 +41,11 @@ void tidy(const std::vector<Source>& sources, bool isPartial) {
   }
 }
 
+/// Each step leaves files that are right, so the build can go on.
+void noteUntidied(const std::exception& error) {
+  std::cerr << "heddle: note: f2c's output is only partly tidied: " << error.what() << '\n';
+}
+
 } // namespace
 
 void FortranSources::translate(std::vector<Source>& sources, bool isPartial) {
@@ -54,8 +60,9 @@ void FortranSources::translate(std::vector<Source>& sources, bool isPartial) {
   try {
     runOnLargeStack([&] { tidy(sources, isPartial); }, reportCrash);
   } catch (const InternalError& error) {
-    // Each step leaves files that are right, so the build can go on.
-    std::cerr << "heddle: note: f2c's output is only partly tidied: " << error.what() << '\n';
+    noteUntidied(error);
+  } catch (const analysis::ProgramTooLarge& error) {
+    noteUntidied(error);
   }
 }
 

@@ -260,8 +260,8 @@ std::vector<Area> areasOf(const analysis::Facts& facts, analysis::LoopFacts& loo
                           const strategy::irregular::Keys* keys) {
   try {
     return AreaFinder(facts, loop, keys).run();
-  } catch (const analysis::TooComplex&) {
-    throw transform::Declined{analysis::overBudget()};
+  } catch (const analysis::TooComplex& cause) {
+    throw transform::Declined{analysis::overBudget(cause)};
   }
 }
 

@@ -12,6 +12,12 @@ namespace {
 
 using clang::SourceLocation;
 
+constexpr std::size_t mostTokens = 3'000'000;
+/// Bytes. Clang's parser takes less for code as deep as the importer accepts.
+constexpr std::uintptr_t mostStack = 64U << 20U;
+
+std::uintptr_t stackPosition() { return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)); }
+
 /// Some pragmas hand their names to the parser as ordinary tokens, which are no part of any declaration.
 int operandsAfter(clang::tok::TokenKind annotation) {
   switch (annotation) {
@@ -29,6 +35,7 @@ public:
       : preprocessor_(preprocessor), sources_(preprocessor.getSourceManager()), transcript_(transcript) {}
 
   void onToken(const clang::Token& token) {
+    if (isPastLimit(token)) return skipRestOfFile();
     if (token.isAnnotation()) operandsOfPragma_ = operandsAfter(token.getKind());
     if (token.isAnnotation() || token.is(clang::tok::eof)) return;
     if (operandsOfPragma_ > 0) {
@@ -94,6 +101,24 @@ public:
   }
 
 private:
+  /// Reports the first time as an error.
+  bool isPastLimit(const clang::Token& token) {
+    const bool isLong = transcript_.tokens.size() == mostTokens;
+    if (isCut_ || (!isLong && stackPosition() + mostStack > stackStart_)) return isCut_;
+    clang::DiagnosticsEngine& diagnostics = preprocessor_.getDiagnostics();
+    diagnostics.Report(token.getLocation(),
+                       diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Fatal, "%0"))
+        << (isLong ? fmt::format("the file is past the limit of {} tokens", mostTokens)
+                   : "code is nested too deep to parse");
+    return isCut_ = true;
+  }
+
+  /// No exception may unwind through Clang, but its parser stops at the end of the input.
+  void skipRestOfFile() {
+    if (auto* lexer = static_cast<clang::Lexer*>(preprocessor_.getCurrentFileLexer()))
+      lexer->seek(lexer->getBuffer().size(), true);
+  }
+
   bool isUser(SourceLocation location) const {
     return isUserFile(sources_, sources_.getFileID(sources_.getExpansionLoc(location)));
   }
@@ -105,7 +130,9 @@ private:
   clang::Preprocessor& preprocessor_;
   const clang::SourceManager& sources_;
   Transcript& transcript_;
+  const std::uintptr_t stackStart_ = stackPosition();
   int operandsOfPragma_ = 0;
+  bool isCut_ = false;
 };
 
 /// The user's compiler's macros are first defined under this prefix, so that Clang parses their bodies.

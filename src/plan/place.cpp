@@ -27,6 +27,8 @@ std::size_t likeness(const std::string& left, const std::string& right) {
 std::vector<const ir::Unit*> unitsFor(const ir::Program& program, const Place& place) {
   std::vector<const ir::Unit*> units = program.units;
   if (place.file.empty()) return units;
+  const auto isNamed = [&](const ir::Unit* unit) { return unit->file->path == place.file; };
+  if (std::ranges::count_if(units, isNamed) == 1) return {*std::ranges::find_if(units, isNamed)};
   std::size_t best = 1;
   for (const ir::Unit* unit : units) best = std::max(best, likeness(unit->file->path, place.file));
   std::erase_if(units, [&](const ir::Unit* unit) { return likeness(unit->file->path, place.file) < best; });

@@ -17,6 +17,7 @@ namespace heddle::plan {
 namespace {
 
 constexpr std::size_t mostBytes = std::size_t{4} << 20;
+constexpr std::size_t mostSections = 10'000;
 constexpr int mostCores = 1024;
 constexpr int mostLevels = 1024;
 constexpr int mostIterationsHeld = 1 << 20; ///< By a batch, a FIFO or a loopsync.
@@ -335,6 +336,8 @@ private:
 
   void startSection(Line& line, const ir::Location& at) {
     endSection();
+    if (plan_.sections.size() == mostSections)
+      fail(at, fmt::format("a plan can have at most {} sections", mostSections));
     const std::string name = readHeading(line);
     if (!name.empty()) said_.once("section " + asWord(name), at);
     section_.emplace(name, at);

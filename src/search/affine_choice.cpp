@@ -33,9 +33,8 @@ bool AffineChoice::isExcluded(const ir::Stmt& loop) const {
 }
 
 bool AffineChoice::callsLoops(const ir::Stmt& stmt) const {
-  return std::ranges::any_of(facts_.effects.reachedFrom(stmt), [](const ir::Function* callee) {
-    return !analysis::loopsIn(*callee->body).empty();
-  });
+  return facts_.effects.reaches(
+      stmt, [](const ir::Function& callee) { return !analysis::loopsIn(*callee.body).empty(); });
 }
 
 /// Whether it may stand between the loops of a run.

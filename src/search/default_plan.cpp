@@ -38,13 +38,16 @@ constexpr double cores = 2;
 /// Whether a second pass, with pipelines and tasks, follows the first.
 bool hasTwoPasses(const Options& options) { return !options.force && options.backend == Backend::Threads; }
 
+/// Why loops are not irregular ones, whatever else the plan holds.
+using Uninspected = std::map<const ir::Stmt*, Refusal>;
+
 class Planner {
 public:
   /// With `innerLoops`, the parallel loops of a first pass, it also considers pipelines and tasks.
   Planner(const analysis::Facts& facts, const ir::Builder& build, const Options& options, LoopChoice& loops,
-          AffineChoice& nests, const std::set<const ir::Stmt*>* innerLoops)
+          AffineChoice& nests, Uninspected& uninspected, const std::set<const ir::Stmt*>* innerLoops)
       : realizer(facts, build, options.backend), facts_(facts), build_(build), options_(options),
-        loops_(loops), innerLoops_(innerLoops), context_(facts),
+        loops_(loops), uninspected_(uninspected), innerLoops_(innerLoops), context_(facts),
         affine_(nests, realizer, context_, !innerLoops && hasTwoPasses(options)) {
     for (const ir::Function* function : context_.callersFirst()) planFunction(*function);
     for (const plan::Section& section : std::views::reverse(aroundLoops_)) tryAroundLoops(section);
@@ -73,6 +76,7 @@ private:
       return dismiss({Reason::Excluded, "the program is built with OpenMP pragmas of its own"});
     if (!context_.isReachable(function)) return dismiss({Reason::Unreachable, "nothing calls its function"});
     if (const ir::Stmt* parallel = context_.parallelCaller(function)) return dismiss(insideRegion(*parallel));
+    if (const std::optional<Refusal>& large = facts_.pastLimit(function)) return dismiss(*large);
     dismiss({Reason::CannotMove, "it is part of an expression"});
     planIn(function, *function.body, context_.loopDepth(function));
   }
@@ -139,19 +143,28 @@ private:
     }
   }
 
-  /// Adds to `refusals` only what the loop strategy has not said.
-  bool tryIrregular(const Loop& loop, int depth, std::vector<Refusal>& refusals) {
+  /// Returns why not, if it cannot.
+  std::optional<Refusal> addIrregular(const Loop& loop, int depth) {
+    if (const auto known = uninspected_.find(loop.stmt); known != uninspected_.end()) return known->second;
     const plan::Section section{.block = plan::placeOf(*loop.function, *loop.stmt),
                                 .strategy = Strategy::Irregular,
                                 .forced = options_.force.has_value()};
-    std::optional<Refusal> why;
+    std::unique_ptr<strategy::irregular::Study> study;
     try {
-      const auto study = strategy::irregular::study(facts_, build_, loop, section);
-      if (!section.forced) why = whyNotInspected(facts_, *study, loops_, depth);
-      if (!why) realizer.addIrregular(*study, section);
+      study = strategy::irregular::study(facts_, build_, loop, section);
+      if (const auto why = section.forced ? std::nullopt : whyNotInspected(facts_, *study, loops_, depth))
+        return uninspected_[loop.stmt] = *why;
+      realizer.addIrregular(*study, section);
+      return std::nullopt;
     } catch (const transform::Declined& declined) {
-      why = declined.refusal;
+      if (!study) uninspected_[loop.stmt] = declined.refusal;
+      return declined.refusal;
     }
+  }
+
+  /// Adds to `refusals` only what the loop strategy has not said.
+  bool tryIrregular(const Loop& loop, int depth, std::vector<Refusal>& refusals) {
+    const std::optional<Refusal> why = addIrregular(loop, depth);
     if (!why) return true;
     if (refusals.empty())
       refusals = {*why};
@@ -227,8 +240,8 @@ private:
       return std::ranges::any_of(analysis::loopsIn(code),
                                  [&](const ir::Stmt* loop) { return innerLoops_->contains(loop); });
     };
-    return holdsOne(stmt) || std::ranges::any_of(facts_.effects.reachedFrom(stmt),
-                                                 [&](const ir::Function* f) { return holdsOne(*f->body); });
+    return holdsOne(stmt) ||
+           facts_.effects.reaches(stmt, [&](const ir::Function& f) { return holdsOne(*f.body); });
   }
 
   void planTasks(const ir::Function& function, const ir::Stmt& block) {
@@ -278,6 +291,7 @@ private:
   const ir::Builder& build_;
   const Options& options_;
   LoopChoice& loops_;
+  Uninspected& uninspected_;
   const std::set<const ir::Stmt*>* innerLoops_;
   CallContext context_;
   AffinePlanner affine_;
@@ -291,10 +305,11 @@ private:
 Outcome planByEstimates(const analysis::Facts& facts, const ir::Builder& build, const Options& options) {
   LoopChoice loops(facts, options);
   AffineChoice nests(facts, build, options, loops);
-  Planner first(facts, build, options, loops, nests, nullptr);
+  Uninspected uninspected;
+  Planner first(facts, build, options, loops, nests, uninspected, nullptr);
   if (!hasTwoPasses(options)) return first.realizer.finish();
   const std::set<const ir::Stmt*> innerLoops = first.parallelLoops();
-  return Planner(facts, build, options, loops, nests, &innerLoops).realizer.finish();
+  return Planner(facts, build, options, loops, nests, uninspected, &innerLoops).realizer.finish();
 }
 
 } // namespace heddle::search

@@ -1,7 +1,6 @@
 #include "search/irregular_choice.h"
 
 #include "analysis/points_to_world.h"
-#include "ir/walk.h"
 
 #include <algorithm>
 
@@ -13,16 +12,6 @@ using analysis::Refusal;
 
 /// Operations in an iteration that repay an inspection in a single execution. The runtime has the same limit.
 constexpr double heavyIteration = 2000;
-
-/// A function's depth is that of its shallowest call, so another call may well be in a loop.
-bool isCalledTwice(const ir::Program& program, const ir::Function& callee) {
-  int calls = 0;
-  for (const ir::Function* function : program.functions)
-    if (function->body)
-      ir::forEachExpr(*function->body,
-                      [&](const ir::Expr& expr) { calls += expr.function == &callee ? 1 : 0; });
-  return calls > 1;
-}
 
 } // namespace
 
@@ -37,7 +26,8 @@ std::optional<Refusal> whyNotInspected(const analysis::Facts& facts, const strat
                                        LoopChoice& loops, int depth) {
   const analysis::Loop& loop = study.loop->loop;
   if (!study.scatter && study.slice.loads.empty()) return Refusal{Reason::Excluded, "it has no index array"};
-  const bool mayRepeat = depth > 0 || (study.scatter && isCalledTwice(facts.program, *loop.function));
+  // A function's depth is that of its shallowest call, so another call may well be in a loop.
+  const bool mayRepeat = depth > 0 || (study.scatter && facts.effects.callers(*loop.function).size() > 1);
   if (!mayRepeat && study.estimate.typicalIteration() < heavyIteration &&
       analysis::isClosed(facts.program, facts.library))
     return Refusal{Reason::TooSmall, "it does not run often enough to repay an inspection"};

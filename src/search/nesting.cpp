@@ -60,6 +60,7 @@ std::vector<const ir::Stmt*> runThrough(const ir::Program& program, const ir::Fu
 } // namespace
 
 bool Territory::encloses(const Territory& inner) const {
+  if (function != inner.function) return false;
   if (anchor->isLoop()) return holds(anchor->body(), *inner.anchor);
   return std::ranges::any_of(moved, [&](const ir::Stmt* stmt) { return holds(*stmt, *inner.anchor); });
 }
@@ -74,7 +75,8 @@ bool Territory::overlaps(const Territory& other) const {
 
 bool Territory::leadsTo(const analysis::Facts& facts, const Territory& inner) const {
   return encloses(inner) || std::ranges::any_of(moved, [&](const ir::Stmt* stmt) {
-           return facts.effects.reachedFrom(*stmt).contains(inner.function);
+           return facts.effects.reaches(
+               *stmt, [&](const ir::Function& callee) { return &callee == inner.function; });
          });
 }
 
@@ -131,7 +133,8 @@ std::vector<const plan::Section*> innerFirst(const analysis::Facts& facts,
 }
 
 bool movesWith(const Stream& stream, const Territory& inner) {
-  return holds(stream.whole(), *inner.anchor) || stream.parts.entered.contains(inner.function);
+  return (stream.loop.function == inner.function && holds(stream.whole(), *inner.anchor)) ||
+         stream.parts.entered.contains(inner.function);
 }
 
 bool keepsWhole(const Stream& stream, const Territory& inner) {

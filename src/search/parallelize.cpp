@@ -1,5 +1,6 @@
 #include "search/parallelize.h"
 
+#include "analysis/limits.h"
 #include "search/affine_choice.h"
 #include "search/default_plan.h"
 #include "search/distributed_plan.h"
@@ -33,9 +34,20 @@ Outcome planForThreads(const analysis::Facts& facts, const ir::Builder& build, c
   return outcome;
 }
 
+Outcome refuseAll(const ir::Program& program, const analysis::Refusal& refusal) {
+  Outcome outcome;
+  for (const ir::Unit* unit : program.units)
+    for (const ir::Function* function : unit->functions)
+      if (function->body)
+        for (const ir::Stmt* loop : analysis::loopsIn(*function->body))
+          if (loop->kind != ir::StmtKind::DoWhile || loop->condition()->constant != 0)
+            outcome.verdicts.push_back({loop->location, function->name, {}, {refusal}});
+  return outcome;
+}
+
 } // namespace
 
-Outcome parallelize(ir::Program& program, const Options& options) {
+Outcome parallelize(ir::Program& program, const Options& options) try {
   analysis::Library library;
   for (const std::filesystem::path& file : options.effectsFiles) library.readEffectsFile(file, program);
   const analysis::Facts facts(program, std::move(library));
@@ -48,6 +60,11 @@ Outcome parallelize(ir::Program& program, const Options& options) {
         {clock->location,
          "clock() adds up the time of all threads, so it will show no speedup; use clock_gettime"});
   return outcome;
+} catch (const analysis::ProgramTooLarge& error) {
+  if (options.plan) throw;
+  return refuseAll(program, {.reason = analysis::Reason::OverBudget,
+                             .message = error.what(),
+                             .remedy = "give heddle only the sources that hold the hot code"});
 }
 
 } // namespace heddle::search

@@ -1,5 +1,6 @@
 #include "search/realize.h"
 
+#include "analysis/blame.h"
 #include "ir/walk.h"
 #include "plan/blocking.h"
 #include "plan/place.h"
@@ -64,11 +65,13 @@ Refusal insideRegion(const ir::Stmt& region) {
 }
 
 template <class Lower> auto Realizer::attempt(const Lower& lower) {
-  transform::Edits trial = edits_;
-  auto result = lower(trial);
-  transform::checkPrintable(build_, trial, edits_);
-  edits_ = std::move(trial);
-  return result;
+  std::optional<decltype(lower(edits_))> result;
+  try {
+    edits_.attempt(build_, [&] { result.emplace(lower(edits_)); });
+  } catch (const analysis::TooComplex& cause) {
+    throw transform::Declined{analysis::overBudget(cause)};
+  }
+  return std::move(*result);
 }
 
 void Realizer::dismiss(const ir::Function& function, const ir::Stmt& within, const Refusal& refusal) {

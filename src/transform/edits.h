@@ -29,7 +29,8 @@ struct FunctionEdits {
   bool findsCopies = false; ///< It asks the runtime for the running thread's copy of some memory.
 };
 
-struct Edits {
+class Edits {
+public:
   std::map<const ir::Function*, FunctionEdits> functions;
   /// Constants that hold the addresses of variables which a region cannot name. The flag is for other units.
   std::map<std::pair<const ir::Variable*, bool>, const ir::Variable*> addresses;
@@ -39,6 +40,19 @@ struct Edits {
   std::string freshName(const std::string& stem);
   /// Throws Declined if heddle must leave that function's text alone.
   FunctionEdits& of(const ir::Function& function);
+
+  /// Runs `change`, and throws Declined unless its result can be written as C. Whatever is thrown, nothing
+  /// has changed then. `change` must reach the functions through `of`, and makes no attempt of its own.
+  void attempt(const ir::Builder& build, const std::function<void()>& change);
+
+private:
+  /// What the running attempt has touched, as it was before.
+  struct Undo {
+    std::map<const ir::Function*, std::optional<FunctionEdits>> functions;
+    std::vector<std::string> names;
+  };
+
+  std::optional<Undo> undo_;
 };
 
 ir::FunctionPatch apply(const ir::Builder& build, const ir::Function& function, const FunctionEdits& edits);

@@ -46,7 +46,8 @@ TEST(Effects, SummariesDropLocalsAndKeepStatics) {
       "void fill(int *p) { static int calls; *p = calls++; } int f(void) { int t; fill(&t); return t; }",
       "here: f();");
   EXPECT_EQ(c.writes(), Names{"calls"});
-  EXPECT_THAT(c.here().namedStatics, ElementsAre(&c.variable("calls")));
+  ASSERT_EQ(c.here().namedStatics.size(), 1U);
+  EXPECT_EQ((*c.here().namedStatics.begin())->variable, &c.variable("calls"));
   EXPECT_EQ(c.namesOf(c.effects->of(c.function("fill")).writes), (Names{"calls", "t"}));
   EXPECT_EQ(c.effects->reachedFrom(c.labelled("here")), (std::set{&c.function("f"), &c.function("fill")}));
   EXPECT_EQ(c.effects->callers(c.function("fill")).at(0).caller, &c.function("f"));

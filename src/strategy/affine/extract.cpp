@@ -64,7 +64,7 @@ RegionTrace walk(const Facts& facts, const Region& region, LoopFacts& loop, cons
   checkLibraryCalls(facts, loop);
   RegionTrace walked{.hoisted = hoisted};
   loop.trace = traceRegion(facts, loop.loop, loop.symbols, walked);
-  if (loop.trace.accesses.size() > maxAccesses) throw TooComplex();
+  if (loop.trace.accesses.size() > maxAccesses) throw TooComplex(maxAccesses, "accesses");
   loop.trips = 1;
   for (const ir::Variable* variable : loop.trace.plain)
     if (!syntax.assigned.contains(variable)) loop.scalars.push_back({variable});
@@ -172,7 +172,7 @@ void model(Extraction& region, Expansion expansion) {
               nest.region.statements.front()->location);
   ruleOutWraps(region);
   chooseBoundScalars(region);
-  if (region.pieces.size() > maxStatements) throw TooComplex();
+  if (region.pieces.size() > maxStatements) throw TooComplex(maxStatements, "statements");
   addStatements(region);
   addScalars(region);
   addArrays(region);
@@ -204,8 +204,8 @@ std::unique_ptr<Nest> attempt(const Facts& facts, const ir::Builder& build, cons
   model(extraction, expansion);
   gluing = extraction.gluing;
   return nest;
-} catch (const TooComplex&) {
-  throw transform::Declined{overBudget()};
+} catch (const TooComplex& cause) {
+  throw transform::Declined{overBudget(cause)};
 } catch (const isl::exception&) {
   throw transform::Declined{overBudget()};
 }

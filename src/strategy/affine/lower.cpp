@@ -169,10 +169,7 @@ private:
 void lower(const analysis::Facts& facts, const ir::Builder& build, const Study& study,
            const plan::Section& section, transform::Edits& edits) try {
   transform::checkRun(build, *study.nest->region.function, study.nest->region.statements, edits);
-  transform::Edits changed = edits;
-  NestLowering(facts, build, study, section, changed).run();
-  transform::checkPrintable(build, changed, edits);
-  edits = std::move(changed);
+  NestLowering(facts, build, study, section, edits).run();
 } catch (const isl::exception& error) {
   overBudget(fmt::format("isl could not write its new loops ({})", error.what()));
 }

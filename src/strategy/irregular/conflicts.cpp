@@ -148,8 +148,8 @@ private:
 void findConflicts(const analysis::Facts& facts, Study& study) {
   try {
     study.unwritten = Conflicts(facts, study).run();
-  } catch (const analysis::TooComplex&) {
-    throw transform::Declined{analysis::overBudget()};
+  } catch (const analysis::TooComplex& cause) {
+    throw transform::Declined{analysis::overBudget(cause)};
   }
 }
 

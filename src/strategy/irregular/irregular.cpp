@@ -1,5 +1,6 @@
 #include "strategy/irregular/irregular.h"
 
+#include "analysis/blame.h"
 #include "ir/walk.h"
 #include "strategy/irregular/conflicts.h"
 #include "strategy/irregular/keys.h"
@@ -130,7 +131,7 @@ std::string describeOwners(const Keys& keys) {
 } // namespace
 
 std::unique_ptr<Study> study(const analysis::Facts& facts, const ir::Builder& build,
-                             const analysis::Loop& loop, const plan::Section& section) {
+                             const analysis::Loop& loop, const plan::Section& section) try {
   if (section.executor == plan::Executor::Gather) return studyScatter(facts, loop);
   if (section.executor == plan::Executor::Owners) {
     std::unique_ptr<Study> result = studyScatter(facts, loop);
@@ -149,6 +150,8 @@ std::unique_ptr<Study> study(const analysis::Facts& facts, const ir::Builder& bu
   checkVaries(*result);
   addSlice(facts, build, *result, nullptr);
   return result;
+} catch (const analysis::TooComplex& cause) {
+  throw transform::Declined{analysis::overBudget(cause)};
 }
 
 void lower(const analysis::Facts& facts, const ir::Builder& build, const Study& study,

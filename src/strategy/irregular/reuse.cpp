@@ -19,6 +19,15 @@ class Span {
 public:
   Span(const analysis::Facts& facts, const analysis::Loop& loop, const ir::Function& main)
       : facts_(facts), loop_(loop) {
+    std::set leaders{loop.function};
+    for (std::vector pending{loop.function}; !pending.empty();) {
+      const ir::Function& function = *pending.back();
+      pending.pop_back();
+      for (const analysis::CallSite& site : facts.effects.callers(function)) {
+        leadingCalls_.insert(site.call);
+        if (leaders.insert(site.caller).second) pending.push_back(site.caller);
+      }
+    }
     enter(main);
   }
 
@@ -44,8 +53,9 @@ private:
   }
 
   bool runsLoop(const ir::Stmt& stmt) const {
-    return std::ranges::count(analysis::loopsIn(stmt), loop_.stmt) > 0 ||
-           facts_.effects.reachedFrom(stmt).contains(loop_.function);
+    bool leads = std::ranges::count(analysis::loopsIn(stmt), loop_.stmt) > 0;
+    ir::forEachExpr(stmt, [&](const ir::Expr& expr) { leads |= leadingCalls_.contains(&expr); });
+    return leads;
   }
 
   /// The function that it calls, if it has one call and no statements of its own.
@@ -79,7 +89,8 @@ private:
 
   const analysis::Facts& facts_;
   const analysis::Loop loop_;
-  std::set<const ir::Function*> entered_; ///< They run once, around the span.
+  std::set<const ir::Expr*> leadingCalls_; ///< Those that may lead to the loop's function.
+  std::set<const ir::Function*> entered_;  ///< They run once, around the span.
   std::vector<const ir::Stmt*> statements_;
 };
 

@@ -27,18 +27,18 @@ bool callAllocates(const Facts& facts, const ir::Expr& expr) {
 
 bool isQuiet(const analysis::Effects& effects) {
   const auto isHidden = [](const Object* object) { return object->kind == Object::Kind::Hidden; };
+  const auto isUnusual = [](const Object* named) { return named->variable->isUnusual; };
   return effects.hazards.empty() && std::ranges::none_of(effects.reads, isHidden) &&
          std::ranges::none_of(effects.writes, isHidden) &&
-         std::ranges::none_of(effects.namedStatics, &ir::Variable::isUnusual);
+         std::ranges::none_of(effects.namedStatics, isUnusual);
 }
 
 bool isShortFunction(const Facts& facts, const ir::Function& function) {
   if (!function.body) return true;
-  const auto isStraight = [&](const ir::Function* each) {
-    return analysis::loopsIn(*each->body).empty() && !facts.effects.isRecursive(*each);
+  const auto repeats = [&](const ir::Function& each) {
+    return !analysis::loopsIn(*each.body).empty() || facts.effects.isRecursive(each);
   };
-  return isStraight(&function) &&
-         std::ranges::all_of(facts.effects.reachedFrom(*function.body), isStraight) &&
+  return !repeats(function) && !facts.effects.reaches(*function.body, repeats) &&
          !allocates(facts, *function.body);
 }
 

@@ -60,8 +60,8 @@ public:
       const std::vector<Tie> certain = order_.ties;
       while (!tieMemory()) order_.ties = certain;
       tieBlocksHandedOn();
-    } catch (const analysis::TooComplex&) {
-      throw transform::Declined{analysis::overBudget()};
+    } catch (const analysis::TooComplex& cause) {
+      throw transform::Declined{analysis::overBudget(cause)};
     }
     return std::move(order_);
   }
@@ -82,7 +82,8 @@ private:
     if (!facts_.syntax(stream_.whole()).labels.empty() && stream_.outer)
       for (const analysis::Refusal& refusal :
            analysis::findObstacles(facts_, {stream_.loop.function, stream_.outer}))
-        if (refusal.reason == Reason::NotCounted) throw transform::Declined{refusal};
+        if (refusal.reason == Reason::NotCounted || refusal.reason == Reason::OverBudget)
+          throw transform::Declined{refusal};
   }
 
   void tieExits() {

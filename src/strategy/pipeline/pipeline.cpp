@@ -215,10 +215,12 @@ private:
                return facts_.effects.findLibraryCall(name);
              });
     };
-    const auto& statics = facts_.effects.of(stmt_).namedStatics;
+    const auto isErrorStream = [](const analysis::Object* named) {
+      return named->variable->name == "stderr";
+    };
     const bool flushes =
         calls({"fflush", "fclose", "setbuf", "setvbuf", "setlinebuf", "write", "dprintf", "perror"}) ||
-        std::ranges::count(statics, "stderr", &ir::Variable::name) > 0;
+        std::ranges::any_of(facts_.effects.of(stmt_).namedStatics, isErrorStream);
     const bool opens =
         calls({"fopen", "fdopen", "freopen", "popen", "open", "socket", "pipe", "accept", "dup2", "read"});
     return transform::flagsOf(build_,

@@ -55,8 +55,8 @@ Barrier inCalls(const analysis::Facts& facts, const ir::Stmt& stmt) {
 Barrier inEffects(const analysis::Facts& facts, const ir::Stmt& stmt) {
   const analysis::Effects& effects = facts.effects.of(stmt);
   if (!effects.hazards.empty()) return fromHazard(effects.hazards.front());
-  for (const ir::Variable* variable : effects.namedStatics)
-    if (variable->storage == ir::Storage::ThreadLocal)
+  for (const analysis::Object* named : effects.namedStatics)
+    if (const ir::Variable* variable = named->variable; variable->storage == ir::Storage::ThreadLocal)
       return barrier(Reason::ThreadLocal, fmt::format("uses the thread-local '{}'", variable->name),
                      variable->name, stmt.location);
   // Floating-point arithmetic reads the environment without saying so, and a clock times the code around it.
@@ -129,6 +129,7 @@ analysis::Syntax wholeSyntaxOf(const ir::Stmt& stmt) {
 }
 
 Barrier findBarrier(const analysis::Facts& facts, const ir::Function& function, const ir::Stmt& stmt) {
+  if (const Barrier& large = facts.pastLimit(function)) return large;
   if (Barrier found = inCalls(facts, stmt)) return found;
   const analysis::Syntax syntax = wholeSyntaxOf(stmt);
   if (Barrier found = inJumps(function, stmt, syntax)) return found;

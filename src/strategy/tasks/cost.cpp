@@ -50,10 +50,10 @@ Cost::Cost(const analysis::Facts& facts, const ir::Builder& build, const ir::Fun
     estimate_ = model::estimate(*loop_);
   } catch (const analysis::TooComplex&) { // NOLINT(bugprone-empty-catch): the guess stands
   }
-  const auto isVast = [&](const ir::Function* callee) {
-    return facts.effects.isRecursive(*callee) && branches(*callee);
+  const auto isVast = [&](const ir::Function& callee) {
+    return facts.effects.isRecursive(callee) && branches(callee);
   };
-  if (estimate_.isGuess && std::ranges::any_of(facts.effects.reachedFrom(stmt), isVast))
+  if (estimate_.isGuess && facts.effects.reaches(stmt, isVast))
     estimate_.perIteration.push_back({recursionCost, {}});
 }
 

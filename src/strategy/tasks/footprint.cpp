@@ -17,16 +17,20 @@ namespace {
 using analysis::ObjectSet;
 using ir::ExprKind;
 
+/// Expressions that the solver may read for one statement. After that, the whole program's view stands.
+constexpr std::size_t mostVisits = 20'000;
+
 class Solver {
 public:
   explicit Solver(const analysis::Facts& facts) : facts_(facts), pointsTo_(facts.pointsTo) {}
 
-  Footprint solve(const ir::Stmt& stmt) {
+  std::optional<Footprint> solve(const ir::Stmt& stmt) {
     do {
       grew_ = false;
       callee_ = nullptr;
       ir::forEachExpr(stmt, [&](const ir::Expr& expr) { visit(expr); });
-      for (const ir::Function* function : std::vector(reached_)) visit(*function);
+      for (std::size_t next = 0; next < reached_.size() && visits_ <= mostVisits;) visit(*reached_[next++]);
+      if (visits_ > mostVisits) return std::nullopt;
     } while (grew_);
     return std::move(found_);
   }
@@ -112,6 +116,7 @@ private:
   }
 
   void visit(const ir::Expr& expr) {
+    ++visits_;
     switch (expr.kind) {
     case ExprKind::Load: return touch(place(expr.operand(0)), true, false);
     case ExprKind::Assign:
@@ -179,6 +184,7 @@ private:
   std::map<const ir::Variable*, ObjectSet> variables_;
   std::map<const ir::Function*, ObjectSet> results_;
   Footprint found_;
+  std::size_t visits_ = 0;
   bool grew_ = false;
 };
 
@@ -192,10 +198,13 @@ ObjectSet within(const ObjectSet& objects, const ObjectSet& bound) {
 } // namespace
 
 Footprint footprintOf(const analysis::Facts& facts, const ir::Stmt& stmt) {
-  const Footprint found = Solver(facts).solve(stmt);
+  const std::optional<Footprint> found = Solver(facts).solve(stmt);
   const analysis::Effects& effects = facts.effects.of(stmt);
-  return {within(found.reads, effects.reads), within(found.writes, effects.writes),
-          found.assignsErrno && facts.effects.readsErrno()};
+  if (!found)
+    return {effects.reads, effects.writes,
+            effects.writes.contains(facts.pointsTo.object(analysis::Hidden::Errno))};
+  return {within(found->reads, effects.reads), within(found->writes, effects.writes),
+          found->assignsErrno && facts.effects.readsErrno()};
 }
 
 } // namespace heddle::strategy::tasks
