@@ -182,11 +182,7 @@ private:
 
   std::optional<Refusal> whyNotWorthIt(strategy::pipeline::Study& study,
                                        const strategy::pipeline::Proposal& proposal) const {
-    if (proposal.threads.empty()) {
-      const auto span = [](const strategy::pipeline::Tie& tie) { return tie.last - tie.first; };
-      return Refusal{Reason::Dependence, fmt::format("its work is tied into one stage, mainly by {}",
-                                                     std::ranges::max(study.order.ties, {}, span).name)};
-    }
+    if (proposal.threads.empty()) return tiedIntoOne(study.order);
     if (options_.force) return std::nullopt;
     analysis::LoopFacts& loop = *study.order.loop;
     const model::Estimate estimate = model::estimate(loop);
@@ -214,7 +210,8 @@ private:
                               .strategy = Strategy::Pipeline,
                               .forced = options_.force.has_value(),
                               .mapping = options_.mapping.value_or(plan::Mapping::Dealt)};
-        strategy::pipeline::Study study = strategy::pipeline::study(facts_, build_, loop, section, rewrites);
+        strategy::pipeline::Study study =
+            strategy::pipeline::study(facts_, build_, loop, section, rewrites, true);
         strategy::pipeline::Proposal proposal = proposeThreads(study.stream, study.order, section.forced);
         why = whyNotWorthIt(study, proposal);
         if (why) return false;

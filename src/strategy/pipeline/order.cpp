@@ -7,6 +7,7 @@
 #include "plan/place.h"
 #include "strategy/pipeline/fatal.h"
 #include "strategy/pipeline/handed_on.h"
+#include "strategy/pipeline/stages.h"
 #include "transform/edits.h"
 
 #include <algorithm>
@@ -41,8 +42,10 @@ std::map<int, Accesses> byStep(const Accesses& accesses) {
 class OrderFinder {
 public:
   OrderFinder(const analysis::Facts& facts, const ir::Builder& build, const Stream& stream,
-              const plan::Section& section)
+              const plan::Section& section, bool needsCut)
       : facts_(facts), build_(build), stream_(stream), section_(section), ending_(stream.endingNumber()) {
+    for (int step = 1; needsCut && step < ending_; ++step)
+      if (holdsWork(*stream.steps[step].stmt)) working_.push_back(step);
     for (const Step& step : stream.steps) code_.push_back({step.stmt});
     code_.push_back(stream.ending);
     for (const ir::Builder::Stmts& statements : code_) syntax_.push_back(syntaxOf(build, statements));
@@ -54,9 +57,11 @@ public:
     tie(0, 0, "the loop's test");
     tieExits();
     tieHiddenState();
+    order_.loop = std::make_unique<analysis::LoopFacts>();
+    tieScalars();
+    checkCut();
     try {
       trace();
-      tieScalars();
       const std::vector<Tie> certain = order_.ties;
       while (!tieMemory()) order_.ties = certain;
       tieBlocksHandedOn();
@@ -73,6 +78,11 @@ private:
   void tie(int first, int last, const std::string& name) {
     if (first == ending_) first = 0;
     order_.ties.push_back({first, last == ending_ ? first : last, name});
+  }
+
+  void checkCut() const {
+    if (!working_.empty() && order_.areTied(working_.front(), working_.back()))
+      throw transform::Declined{tiedIntoOne(order_)};
   }
 
   void checkObstacles() const {
@@ -185,7 +195,6 @@ private:
   }
 
   void trace() {
-    order_.loop = std::make_unique<analysis::LoopFacts>();
     const ir::Stmt& stmt = *stream_.loop.stmt;
     loop().loop = stream_.loop;
     loop().makesATrip =
@@ -206,7 +215,7 @@ private:
 
   void tieScalars() {
     const analysis::VariableSet carried = analysis::liveIntoIteration(*stream_.loop.stmt);
-    analysis::VariableSet all = loop().trace.plain;
+    analysis::VariableSet all = analysis::plainIn(facts_, stream_.loop, stream_.parts);
     for (const ir::Variable* variable : syntax_[0].named)
       if (facts_.isPlain(*variable) && !syntax_[0].declared.contains(variable) && variable->isLocal())
         all.insert(variable);
@@ -274,8 +283,11 @@ private:
     order_.leavesLast = false;
     analysis::MemoryGroups memory(facts_, loop());
     checkAssertions(memory);
-    for (Group& group : memory.groups)
-      if (!group.writes.empty()) tieWithin(memory, group);
+    for (Group& group : memory.groups) {
+      if (group.writes.empty()) continue;
+      tieWithin(memory, group);
+      checkCut();
+    }
     for (Group& a : memory.groups)
       for (Group& b : memory.groups) {
         const bool isItsTurn = &a != &b && !a.writes.empty() && (b.writes.empty() || &a < &b);
@@ -484,6 +496,7 @@ private:
   const int ending_;
   std::vector<ir::Builder::Stmts> code_; ///< Of each step, and of the ending.
   std::vector<analysis::Syntax> syntax_;
+  std::vector<int> working_; ///< If a cut is needed, the steps with a call or a loop.
   std::set<analysis::AtomId> uncopyable_;
   std::set<std::string> privateScalars_;
   Order order_;
@@ -523,8 +536,14 @@ bool isPointedTo(const analysis::Facts& facts, const ir::Builder& build, const S
 }
 
 Order orderOf(const analysis::Facts& facts, const ir::Builder& build, const Stream& stream,
-              const plan::Section& section) {
-  return OrderFinder(facts, build, stream, section).run();
+              const plan::Section& section, bool needsCut) {
+  return OrderFinder(facts, build, stream, section, needsCut).run();
+}
+
+analysis::Refusal tiedIntoOne(const Order& order) {
+  const auto span = [](const Tie& tie) { return tie.last - tie.first; };
+  return {Reason::Dependence, fmt::format("its work is tied into one stage, mainly by {}",
+                                          std::ranges::max(order.ties, {}, span).name)};
 }
 
 } // namespace heddle::strategy::pipeline

@@ -42,9 +42,13 @@ struct Order {
   bool areTied(int first, int last) const;
 };
 
-/// `section` gives the user's assertions. Throws transform::Declined.
+/// `section` gives the user's assertions. Throws transform::Declined; with `needsCut`, also as soon as all
+/// the work is tied into one stage, which saves the rest of the analysis.
 Order orderOf(const analysis::Facts& facts, const ir::Builder& build, const Stream& stream,
-              const plan::Section& section);
+              const plan::Section& section, bool needsCut);
+
+/// For a stream that cannot be cut usefully.
+analysis::Refusal tiedIntoOne(const Order& order);
 
 /// What a step names and assigns, a loop's `init` included.
 analysis::Syntax syntaxOf(const ir::Builder& build, ir::Builder::Stmts statements);

@@ -353,14 +353,14 @@ private:
 } // namespace
 
 Study study(const analysis::Facts& facts, const ir::Builder& build, const analysis::Loop& loop,
-            const plan::Section& section, bool rewrites) {
+            const plan::Section& section, bool rewrites, bool needsCut) {
   std::set<const ir::Node*> kernels;
   for (const plan::Place& place : section.kernels) {
     const plan::Found found = plan::find(facts.program, place);
     kernels.insert(found.call ? static_cast<const ir::Node*>(found.call) : found.stmt);
   }
   Stream stream = streamOf(facts, build, loop, kernels, rewrites);
-  Order order = orderOf(facts, build, stream, section);
+  Order order = orderOf(facts, build, stream, section, needsCut);
   return {std::move(stream), std::move(order)};
 }
 

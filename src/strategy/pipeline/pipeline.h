@@ -20,9 +20,9 @@ struct Lowered {
   plan::Picture picture;
 };
 
-/// Of `section`, only the kernels and assertions count. Throws transform::Declined.
+/// Of `section`, only the kernels and assertions count. Throws transform::Declined: see `orderOf`.
 Study study(const analysis::Facts& facts, const ir::Builder& build, const analysis::Loop& loop,
-            const plan::Section& section, bool rewrites);
+            const plan::Section& section, bool rewrites, bool needsCut = false);
 
 /// Adds the pipeline's code to `edits`. Throws transform::Declined, or fails at the plan's line.
 Lowered lower(const analysis::Facts& facts, const ir::Builder& build, Study& study,

@@ -72,6 +72,9 @@ public:
     for (const ir::Stmt* stmt : graph.block.stmts) works_.push_back(measured_.emplace_back(weigh(*stmt)) > 0);
   }
 
+  /// How many of the statements hold work.
+  std::ptrdiff_t workers() const { return std::ranges::count(works_, true); }
+
   std::vector<Group> find() {
     std::vector<Group> groups;
     for (Position first = 0; first < works_.size(); ++first) {
@@ -202,9 +205,10 @@ std::vector<plan::Section> propose(const analysis::Facts& facts, const ir::Build
                                    const ir::Function& function, const ir::Stmt& block, bool force) {
   if (block.kind != ir::StmtKind::Block || block.stmts.size() < 2 || !function.whyFixed.empty()) return {};
   Graph graph(facts, build, function, block);
+  Finder finder(graph, force);
+  if (finder.workers() < 2 || (!force && isTestedAtEveryLevel(facts, function))) return {};
   std::vector<plan::Section> sections;
-  for (const Group& group : Finder(graph, force).find())
-    if (force || !isTestedAtEveryLevel(facts, function)) sections.push_back(sectionFor(graph, group, force));
+  for (const Group& group : finder.find()) sections.push_back(sectionFor(graph, group, force));
   return sections;
 }
 

@@ -30,10 +30,14 @@ void checkCopyable(const ir::Function& function, std::size_t names) {
 
 bool isTestedAtEveryLevel(const analysis::Facts& facts, const ir::Function& function) {
   if (!facts.effects.isRecursive(function)) return false;
-  const std::set<const ir::Function*> reached = facts.effects.reachedFrom(*function.body);
-  return std::ranges::any_of(facts.effects.callers(function), [&](const analysis::CallSite& site) {
-    return site.caller == &function ? !ir::directCallee(*site.call) : reached.contains(site.caller);
-  });
+  std::set<const ir::Function*> others;
+  for (const analysis::CallSite& site : facts.effects.callers(function))
+    if (site.caller != &function)
+      others.insert(site.caller);
+    else if (!ir::directCallee(*site.call))
+      return true;
+  return facts.effects.reaches(*function.body,
+                               [&](const ir::Function& callee) { return others.contains(&callee); });
 }
 
 void recurseSequentially(const ir::Builder& build, transform::Edits& edits, const ir::Function& function) {
