@@ -1,6 +1,7 @@
 """What the benchmarks share: building and timing the programs in examples/, and printing tables."""
 import argparse
 import os
+import resource
 import shlex
 import statistics
 import subprocess
@@ -102,6 +103,28 @@ def speedups(workload: Workload, rivals: dict[str, list[str]], settings: Setting
         order.reverse()
     return {name: faults.get(name) or statistics.median(a / b for a, b in zip(seconds["sequential"], seconds[name]))
             for name in rivals}
+
+
+@dataclass
+class Footprint:
+    """Of a command, with its children."""
+    status: int
+    seconds: float  # Of CPU time.
+    megabytes: float
+    output: str
+
+
+def footprint(command: Sequence[str | Path], most_seconds: int = 3600) -> Footprint:
+    """Runs the command, and ends it once it has had that much CPU time."""
+    def restrict() -> None:
+        resource.setrlimit(resource.RLIMIT_CPU, (most_seconds, most_seconds))
+
+    with tempfile.TemporaryFile("w+") as output:
+        process = subprocess.Popen(command, stdout=output, stderr=output, preexec_fn=restrict)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        return Footprint(process.returncode, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read())
 
 
 def print_row(label: str, cells: Sequence[Cell], unit: str = "") -> None:
