@@ -8,7 +8,7 @@ from programs.kernel import Kernel
 from programs.shapes import SUITED
 from programs.source import Source
 
-KERNELS = 3
+KERNELS = 2
 ROUNDS = 3
 
 
