@@ -95,11 +95,6 @@ void Cost::addTo(Formula& formula, transform::Edits& edits, const analysis::Vari
   }
 }
 
-double costOf(const analysis::Facts& facts, const ir::Builder& build, const ir::Function& function,
-              const ir::Stmt& stmt) {
-  return Cost(facts, build, function, stmt).typical();
-}
-
 bool outrunsLoops(const analysis::Facts& facts, const ir::Builder& build, const ir::Function& function,
                   const std::vector<std::vector<const ir::Stmt*>>& tasks,
                   const std::set<const ir::Stmt*>& parallel) {

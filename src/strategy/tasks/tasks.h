@@ -36,10 +36,6 @@ Lowered lower(const analysis::Facts& facts, const ir::Builder& build, transform:
               const std::vector<std::vector<const ir::Stmt*>>& tasks, bool forced,
               std::optional<int> cores = std::nullopt);
 
-/// What running the statement once typically costs, in simple operations.
-double costOf(const analysis::Facts& facts, const ir::Builder& build, const ir::Function& function,
-              const ir::Stmt& stmt);
-
 /// Whether, on two cores, the tasks surely take less time than their statements do in order, however well the
 /// `parallel` loops in them scale.
 bool outrunsLoops(const analysis::Facts& facts, const ir::Builder& build, const ir::Function& function,
