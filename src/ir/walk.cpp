@@ -13,13 +13,19 @@ void addLengths(const Node& node, const Type& type, std::vector<const Expr*>& le
       lengths.push_back(length);
 }
 
+bool writesType(const Expr& expr) {
+  return (expr.kind == ExprKind::Cast && !expr.isImplicit) || expr.kind == ExprKind::CompoundLiteral ||
+         (expr.kind == ExprKind::SizeOf && expr.operands.empty());
+}
+
 struct Traversal {
   const ExprVisitor* onExpr;
   const StmtVisitor* onStmt;
 
   void visit(const Expr& expr) const {
     if (onExpr) (*onExpr)(expr);
-    for (const Expr* length : lengthsWrittenIn(expr)) visit(*length);
+    if (writesType(expr))
+      for (const Expr* length : lengthsWrittenIn(expr)) visit(*length);
     for (const Expr* operand : expr.operands) visit(*operand);
     if (expr.body) visit(*expr.body);
   }
@@ -27,7 +33,8 @@ struct Traversal {
   void visit(const Stmt& stmt) const {
     if (onStmt) (*onStmt)(stmt);
     if (stmt.init()) visit(*stmt.init());
-    for (const Expr* length : lengthsWrittenIn(stmt)) visit(*length);
+    if (!stmt.variables.empty())
+      for (const Expr* length : lengthsWrittenIn(stmt)) visit(*length);
     for (const Expr* expr : stmt.exprs)
       if (expr) visit(*expr);
     for (const Stmt* child : stmt.stmts)
@@ -50,9 +57,8 @@ std::vector<const Expr*> lengthsOf(const Type& type) {
 
 std::vector<const Expr*> lengthsWrittenIn(const Expr& expr) {
   std::vector<const Expr*> lengths;
-  if ((expr.kind == ExprKind::Cast && !expr.isImplicit) || expr.kind == ExprKind::CompoundLiteral)
-    addLengths(expr, *expr.type, lengths);
-  if (expr.kind == ExprKind::SizeOf && expr.operands.empty()) addLengths(expr, *expr.otherType, lengths);
+  if (writesType(expr))
+    addLengths(expr, expr.kind == ExprKind::SizeOf ? *expr.otherType : *expr.type, lengths);
   return lengths;
 }
 

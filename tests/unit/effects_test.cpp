@@ -41,6 +41,13 @@ TEST(Effects, EvaluatesVariableLengths) {
   EXPECT_THAT(Case("int n;", "here: argc = sizeof(n++);").writes(), IsEmpty());
 }
 
+TEST(Effects, ACallInTheLengthOfAParameterHasItsCaller) {
+  const Case c("__attribute__((pure)) int width(int n) { return n; } void f(int a[][width(3)]) {}",
+               "here: f(0);");
+  ASSERT_EQ(c.effects->callers(c.function("width")).size(), 1U);
+  EXPECT_EQ(c.effects->callers(c.function("width")).front().caller, &c.function("f"));
+}
+
 TEST(Effects, SummariesDropLocalsAndKeepStatics) {
   const Case c(
       "void fill(int *p) { static int calls; *p = calls++; } int f(void) { int t; fill(&t); return t; }",
