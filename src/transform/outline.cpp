@@ -68,6 +68,17 @@ bool findSetBefore(const ir::Stmt& stmt, const ir::Stmt& region, analysis::Varia
   return true;
 }
 
+/// A name that the new function binds to a copy would mean the original again below such a declaration.
+void checkLocalExterns(const ir::Stmt& moved, const std::set<const ir::Stmt*>& inside) {
+  ir::forEachExpr(moved, [&](const ir::Expr& expr) {
+    if (expr.kind != ExprKind::Variable || expr.variable->function) return;
+    for (const ir::Stmt* declaration : expr.mentions.declarations)
+      if (inside.contains(declaration))
+        cannotMove(fmt::format("it declares '{}' as extern", expr.variable->name), declaration->location,
+                   "declare it at file scope");
+  });
+}
+
 } // namespace
 
 Outliner::Outliner(const analysis::Facts& facts, const ir::Builder& build, const analysis::Loop& region,
@@ -94,6 +105,7 @@ void Outliner::survey(const ir::Stmt& moved) {
       cannotMove(fmt::format("it declares the static '{}', of which there would be two", variable->name),
                  variable->location, "declare it above the loop");
   ir::forEachStmt(moved, [&](const ir::Stmt& stmt) { statementsInside_.insert(&stmt); });
+  checkLocalExterns(moved, statementsInside_);
 
   std::set<const ir::Expr*> loaded, decayed;
   const auto noteMentions = [&](const ir::Node& node) {
