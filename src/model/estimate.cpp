@@ -104,6 +104,7 @@ private:
 };
 
 /// A loop that steps through an array makes no more trips than the largest such array has elements.
+/// That may be a member, or a row.
 std::optional<double> tripsThatFit(const analysis::LoopFacts& loop) {
   std::optional<double> most;
   for (const analysis::Access& access : loop.trace.accesses) {
@@ -113,6 +114,9 @@ std::optional<double> tripsThatFit(const analysis::LoopFacts& loop) {
     for (const analysis::Object* object : loop.symbols[access.base].targets.objects)
       largest =
           std::max(largest, object->variable ? object->variable->type->size.value_or(INT64_MAX) : INT64_MAX);
+    for (const auto& window : {access.member, access.row})
+      if (window && window->first.slope(loop.trace.counter).isZero() && window->second.constant() > stride)
+        largest = std::min(largest, window->second.constant().value_or(largest));
     if (largest < INT64_MAX)
       most = std::min(most.value_or(double(largest)), double(largest) / double(stride));
   }

@@ -1,5 +1,6 @@
 #include "search/loop_choice.h"
 
+#include "ir/walk.h"
 #include "search/selection.h"
 
 #include <algorithm>
@@ -22,7 +23,42 @@ constexpr double fewTrips = 8;
 /// Operations for which an inner loop is as good a region as the one around it.
 constexpr double ampleWork = 400'000;
 
-std::optional<Refusal> whyTooSmall(const Candidate& candidate, int depth) {
+bool isBytePointerOrUnion(const ir::Type& type) {
+  return type.size == 1 || type.isPointer() || (type.isRecord() && type.record->isUnion);
+}
+
+/// An arithmetic variable may hold the result of a computation.
+bool isAtHand(const ir::Expr& value) {
+  if (value.kind == ir::ExprKind::Cast) return isAtHand(value.operand(0));
+  if (value.kind != ir::ExprKind::Load) return value.constant || value.type->isPointer();
+  return value.operand(0).kind != ir::ExprKind::Variable || !value.type->isArithmetic();
+}
+
+/// Such loops keep a program's books. Most are short, so a test on entry slows them down, and the long ones
+/// run at the speed of memory.
+bool onlyCopiesOrClears(analysis::LoopFacts& facts) {
+  const analysis::Trace& trace = facts.trace;
+  const auto isData = [&](analysis::AtomId id) {
+    const analysis::Atom& atom = facts.symbols[id];
+    return atom.depth > 0 &&
+           (atom.kind == analysis::AtomKind::Load || atom.kind == analysis::AtomKind::Unknown);
+  };
+  const auto isPlain = [&](const analysis::Access& access) {
+    return !facts.symbols.any(access.offset, isData) &&
+           (!access.isWrite ||
+            (access.domain == trace.continues && isBytePointerOrUnion(*access.where->type)));
+  };
+  bool computes = false;
+  ir::forEachExpr(facts.loop.stmt->body(), [&](const ir::Expr& expr) {
+    if (expr.kind == ir::ExprKind::Assign)
+      computes |= expr.op == ir::Op::None ? !isAtHand(expr.operand(1)) : !expr.operand(1).constant;
+    computes |= expr.kind == ir::ExprKind::Call;
+  });
+  return !computes && trace.work.loops.empty() && std::ranges::all_of(trace.accesses, isPlain) &&
+         std::ranges::any_of(trace.accesses, &analysis::Access::isWrite);
+}
+
+std::optional<Refusal> whyTooSmall(const Candidate& candidate, int depth, Backend backend) {
   const model::Estimate& estimate = candidate.estimate;
   if (estimate.mostTrips < 2.0 && estimate.mostTrips)
     return Refusal{Reason::TooSmall, "it makes at most one trip"};
@@ -33,6 +69,9 @@ std::optional<Refusal> whyTooSmall(const Candidate& candidate, int depth) {
   if (depth >= deepNest && estimate.typicalIteration() < lightIteration && !candidate.facts->trips.constant())
     return Refusal{Reason::TooSmall,
                    fmt::format("its iterations are light and it runs inside {} other loops", depth)};
+  // Between distributed loops, a sequential one would draw their data to one rank.
+  if (backend != Backend::Mpi && !candidate.facts->trips.constant() && onlyCopiesOrClears(*candidate.facts))
+    return Refusal{Reason::TooSmall, "it only copies or clears bytes, pointers or unions"};
   if (!candidate.facts->guards.rows.empty() && estimate.typicalIteration() < lightIteration)
     return Refusal{Reason::TooSmall, "testing its rows would cost as much as running it"};
   return std::nullopt;
@@ -73,12 +112,13 @@ Candidate& LoopChoice::study(const Loop& loop, int depth, bool mayRegroup) {
   std::optional<Refusal> small;
   if (facts.trace.counter != analysis::AtomId::None) {
     candidate.estimate = model::estimate(facts);
-    small = options_.force ? std::nullopt : whyTooSmall(candidate, depth);
+    small = options_.force ? std::nullopt : whyTooSmall(candidate, depth, options_.backend);
     candidate.isSmall = small && !facts.trips.isZero();
   }
   if (facts.refusals.empty() && (!small || options_.explainAll))
     analysis::studyMemory(facts_, facts, mayRegroup);
-  if (facts.refusals.empty() && !small && !options_.force) small = whyTooSmall(candidate, depth);
+  if (facts.refusals.empty() && !small && !options_.force)
+    small = whyTooSmall(candidate, depth, options_.backend);
   candidate.refusals = facts.refusals;
   if (small && candidate.refusals.empty()) candidate.refusals = {*small};
   if (!candidate.refusals.empty()) candidate.facts.reset();

@@ -22,7 +22,30 @@ void never_called(void) {
   for (int i = 0; i < LARGE; i++) b[i] = cos(i);
 }
 
-int main(void) {
+static struct tables {
+  int lengths[258];
+  int wide[LARGE];
+  unsigned char in[LARGE], out[LARGE], gamma[256];
+  const void* owners[LARGE];
+} tables;
+
+static void keep_books(struct tables* t, int n) {
+  // WHY-DAG: :[[@LINE+1]]:3: sequential: {{.*}} operations at most{{.*}} [too-small]
+  for (int i = 0; i < n; i++) t->lengths[i] += i;
+  // WHY-DAG: :[[@LINE+1]]:3: parallel: {{.*}}
+  for (int i = 0; i < n; i++) t->wide[i] += i;
+  // WHY-DAG: :[[@LINE+1]]:3: sequential: {{.*}} only copies or clears {{.*}} [too-small]
+  for (int i = 0; i < n; i++) t->out[i] = t->in[i], t->owners[i] = 0;
+  // WHY-DAG: :[[@LINE+1]]:3: parallel: {{.*}}
+  for (int i = 0; i < n; i++) t->out[i] = t->gamma[t->in[i]];
+  // WHY-DAG: :[[@LINE+1]]:3: parallel: {{.*}}
+  for (int i = 0; i < n; i++) t->out[i] = t->in[i] * 3 / 4;
+  // WHY-DAG: :[[@LINE+1]]:3: parallel: {{.*}}
+  for (int i = 0; i < n; i++) a[0][i] = b[i];
+}
+
+int main(int argc, char** argv) {
+  keep_books(&tables, argc * argv[0][0]);
   fill();
   // WHY-DAG: :[[@LINE+1]]:3: sequential: {{.*}} [too-small]
   for (int i = 0; i < 16; i++) b[i] = i;
