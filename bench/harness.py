@@ -14,6 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FLAGS = ["-O3", "-march=native", "-ffp-contract=off"]
+FILE_BY_FILE = "file by file"  # The name of a rival that compiles each source alone, and then links.
 
 Cell = float | str  # A figure, or why there is none.
 
@@ -60,6 +61,14 @@ class Workload:
         inputs = self.sources() if compiler[1:2] == ["cc"] else self.inputs_in_c()  # `heddle cc` reads Fortran.
         return [*compiler, *FLAGS, *inputs, "-lm", "-o", str(self.scratch / name)]
 
+    def builds(self, compiler: Sequence[str], name: str) -> bool:
+        commands = [self.build_command(compiler, name)]
+        if name == FILE_BY_FILE:
+            objects = {source: str(self.scratch / f"{Path(source).stem}.o") for source in self.sources()}
+            commands = [*([*compiler, *FLAGS, "-c", source, "-o", made] for source, made in objects.items()),
+                        [objects.get(word, word) for word in commands[0]]]
+        return all(subprocess.run(command).returncode == 0 for command in commands)
+
     def training_command(self) -> str:
         """For heddle's --run."""
         return f"{{}} {shlex.join(self.arguments())} < {shlex.quote(str(self.scratch / 'stdin'))}"
@@ -86,8 +95,7 @@ def speedups(workload: Workload, rivals: dict[str, list[str]], settings: Setting
     workload.make_input()
     subprocess.run(workload.build_command(["cc"], "sequential"), check=True)
     _, expected = workload.run("sequential", 1)
-    faults = {name: "no build" for name, compiler in rivals.items()
-              if subprocess.run(workload.build_command(compiler, name)).returncode != 0}
+    faults = {name: "no build" for name, compiler in rivals.items() if not workload.builds(compiler, name)}
     order = ["sequential", *rivals]
     seconds: dict[str, list[float]] = {name: [] for name in order}
     for _ in range(settings.runs):
