@@ -110,9 +110,9 @@ Words Build::argumentsWithObjects() const {
 
 fs::path Build::link(Words arguments) const {
   const Words runtime{directory_ / runtimeObject};
-  // `main` may be in a library, which must come after what asks for it.
-  if (usesRuntime_)
-    arguments = (mpi_ ? runtime + arguments + mpi_->link : arguments + runtime) + Words{"-pthread"};
+  // The runtime comes first, or an archive's member would be linked for its copy. With MPI it also asks for
+  // `main`, which may be in a library.
+  if (usesRuntime_) arguments = runtime + arguments + (mpi_ ? mpi_->link : Words{}) + Words{"-pthread"};
   if (usesOpenMp_) arguments.emplace_back("-fopenmp");
   fs::path program = directory_ / "program";
   linkAside(arguments, program);

@@ -57,6 +57,12 @@ Words compilerCommand() {
   return words;
 }
 
+Words compilerOptions() {
+  const Words words = compilerCommand();
+  return {std::ranges::find_if(words, [](const std::string& word) { return word.starts_with('-'); }),
+          words.end()};
+}
+
 Command compilerCommand(const frontend::Source& source, const Words& more) {
   return {.words = compilerCommand() + source.flags + more, .directory = source.directory};
 }

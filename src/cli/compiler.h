@@ -9,6 +9,9 @@ namespace heddle::cli {
 /// `$HEDDLE_CC` split into words, or `cc`.
 Words compilerCommand();
 
+/// Its words from the first option on.
+Words compilerOptions();
+
 /// A command that starts with the compiler and the flags of `source`, in the directory of `source`.
 Command compilerCommand(const frontend::Source& source, const Words& more);
 

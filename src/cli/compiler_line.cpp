@@ -1,5 +1,7 @@
 #include "cli/compiler_line.h"
 
+#include "cli/compiler.h"
+
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Error.h>
 
@@ -102,13 +104,24 @@ Words linkerWords(const std::vector<Argument>& arguments) {
     for (llvm::StringRef rest = list; !rest.empty(); rest = rest.split(',').second)
       words.emplace_back(rest.split(',').first);
   }
-  return words;
+  return expandResponseFiles(words);
 }
 
 bool areHarmless(const Words& linkerWords) {
   for (std::size_t i = 0; i < linkerWords.size(); i += matches(linkerWords[i], harmlessWithValue) ? 2 : 1)
     if (!matches(linkerWords[i], harmlessToLinker)) return false;
   return true;
+}
+
+/// Whether `-L` leads to a library of that name outside the system's directories.
+bool isUsersOwn(const std::string& library, const std::vector<Argument>& arguments) {
+  return std::ranges::any_of(arguments, [&](const Argument& argument) {
+    const auto directory = argument.valueOf("-L");
+    if (!directory || matches(*directory, {"/usr/lib*", "/lib/*", "/lib64*"})) return false;
+    const std::string stem = fs::path(*directory) / ("lib" + library);
+    std::error_code ignored;
+    return fs::exists(stem + ".so", ignored) || fs::exists(stem + ".a", ignored);
+  });
 }
 
 } // namespace
@@ -216,9 +229,11 @@ Words CompilerLine::targetFlags() const {
 }
 
 frontend::Source CompilerLine::sourceOf(const Argument& source) const {
-  return {.path = source.words[0],
-          .flags = wordsOf(Role::Flag) + (source.language.empty() ? Words{} : Words{"-x", source.language}),
-          .mayBeInterposed = allowsInterposing()};
+  frontend::Source made{.path = source.words[0],
+                        .flags = wordsOf(Role::Flag) +
+                                 (source.language.empty() ? Words{} : Words{"-x", source.language})};
+  noteInterposing(made);
+  return made;
 }
 
 std::vector<frontend::Source> CompilerLine::sources(std::optional<Role> role) const {
@@ -236,19 +251,24 @@ fs::path CompilerLine::outputFor(const fs::path& source) const {
 }
 
 bool CompilerLine::isPartial() const {
-  const auto isOtherLibrary = [](const Argument& argument) {
+  const CompilerLine all(compilerOptions() + words());
+  const auto isOtherLibrary = [&](const Argument& argument) {
     const auto library = argument.valueOf("-l");
-    return library && !matches(*library, systemLibraries);
+    return library && (!matches(*library, systemLibraries) || isUsersOwn(*library, all.arguments_));
   };
   return goal_ != Goal::Link || has(Role::Object) || has(Role::OtherSource) ||
-         has({"-shared", "-r", "-rdynamic", "-export-dynamic", "-e", "-u", "-T*", "-nostartfiles",
-              "-nostdlib"}) ||
-         std::ranges::any_of(arguments_, isOtherLibrary) || !areHarmless(linkerWords(arguments_));
+         all.has({"-shared", "-r", "-rdynamic", "-export-dynamic", "-e", "-u", "-T*", "-nostartfiles",
+                  "-nostdlib"}) ||
+         std::ranges::any_of(all.arguments_, isOtherLibrary) || !areHarmless(linkerWords(all.arguments_));
 }
 
-bool CompilerLine::allowsInterposing() const {
-  return goal_ != Goal::Link || has({"-r"}) ||
-         (has({"-shared"}) && !tellsLinker({"-Bsymbolic", "-Bsymbolic-functions"}));
+void CompilerLine::noteInterposing(frontend::Source& source) const {
+  source.mayBeInterposed = goal_ != Goal::Link || has({"-r"}) ||
+                           (has({"-shared"}) && !tellsLinker({"-Bsymbolic", "-Bsymbolic-functions"}));
+  // Even without -fPIC, a call from one file of a shared library to another can be redirected.
+  if (source.mayBeInterposed && goal_ == Goal::Link && has({"-shared"}) &&
+      !CompilerLine(source.flags).has({"-fPIC", "-fpic", "-fno-semantic-interposition"}))
+    source.flags.emplace_back("-fsemantic-interposition");
 }
 
 Words expandResponseFiles(const Words& words) {

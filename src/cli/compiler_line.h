@@ -64,8 +64,9 @@ public:
   fs::path outputFor(const fs::path& source = {}) const;
   /// Whether code that is not among the C sources may use their names.
   bool isPartial() const;
-  /// Whether the code may end in a shared library whose calls of its own functions can be redirected.
-  bool allowsInterposing() const;
+  /// Tells `source` whether it may end in a shared library whose calls of its own functions can be
+  /// redirected.
+  void noteInterposing(frontend::Source& source) const;
 
 private:
   std::vector<Argument> arguments_;

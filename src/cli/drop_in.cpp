@@ -3,6 +3,7 @@
 #include "cli/build.h"
 #include "cli/compiler.h"
 #include "cli/findings.h"
+#include "cli/link_hazards.h"
 #include "cli/status.h"
 
 #include <llvm/ADT/ScopeExit.h>
@@ -71,7 +72,8 @@ int dropIn(const Request& request, const CompilerLine& line, const Words& plainA
   return status;
 }
 
-std::string_view obstacle(const CompilerLine& line) {
+std::string obstacle(const CompilerLine& given) {
+  const CompilerLine line(compilerOptions() + given.words());
   if (line.goal() == CompilerLine::Goal::Assembly || line.has({"-emit-llvm"}))
     return "-S and -emit-llvm make no object";
   if (line.has({"-ffreestanding", "-nostdlib", "-nodefaultlibs", "-nolibc"}) && !line.has({"-r"}))
@@ -82,7 +84,10 @@ std::string_view obstacle(const CompilerLine& line) {
   if (line.tellsLinker({"--wrap*", "-wrap*", "--defsym*", "-defsym*", "--allow-multiple-definition",
                         "muldefs", "-zmuldefs"}))
     return "with --wrap, --defsym or multiple definitions, the sources do not show what a call reaches";
-  return "";
+  if (line.goal() != CompilerLine::Goal::Link) return "";
+  if (hasRedirectingScript(line)) return "a linker script makes one name stand for another";
+  const std::optional<Clash> clash = clashIn(line);
+  return clash ? clash->message() : "";
 }
 
 std::string builtWithoutChanges(std::string_view why) {

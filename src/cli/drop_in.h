@@ -25,7 +25,7 @@ int dropIn(const Request& request, const CompilerLine& line, const Words& plainA
            const ParallelBuild& parallel);
 
 /// Why these options cannot work with rewritten sources; empty if they can.
-std::string_view obstacle(const CompilerLine& line);
+std::string obstacle(const CompilerLine& given);
 
 /// The note that the plain build stands.
 std::string builtWithoutChanges(std::string_view why);

@@ -44,7 +44,7 @@ public:
     });
     Rewritten& rewritten = findings_.rewritten;
     if (!rewritten.changesAnything()) return;
-    if (const std::string_view why = obstacle(line_); !why.empty()) throw GiveUp(std::string(why));
+    if (const std::string why = obstacle(line_); !why.empty()) throw GiveUp(why);
     isLeftToLink_ = rewritten.usesRuntime && line_.has({"-flto", "-flto=*"});
     if (isLeftToLink_) {
       rewritten = Rewritten::unchanged(sources_.size());

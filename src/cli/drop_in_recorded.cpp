@@ -94,7 +94,7 @@ public:
       objects_.push_back(choice.objects[i]);
       changed.push_back(sources[i]);
       ofChanged.texts.push_back(rewritten.texts[i]);
-      hints.inputDigests.push_back(isFortran ? "" : record.inputDigest);
+      hints.inputDigests.push_back(isFortran || record.isDated() ? "" : record.inputDigest);
     }
     if (!changed.empty() || rewritten.usesMpi) build_.emplace(line, changed, ofChanged, hints);
   }
@@ -116,8 +116,7 @@ private:
 
 std::vector<Source> sourcesOf(const Choice& choice, const CompilerLine& line) {
   std::vector<Source> sources;
-  for (const ObjectRecord& record : choice.records)
-    sources.emplace_back(record.source).mayBeInterposed = line.allowsInterposing();
+  for (const ObjectRecord& record : choice.records) line.noteInterposing(sources.emplace_back(record.source));
   return sources;
 }
 
@@ -197,11 +196,11 @@ int linkSequential(const CompilerLine& line, const Words& plainArguments, std::s
 } // namespace
 
 int linkRecorded(const Request& request, const CompilerLine& line, const Words& plainArguments) {
-  if (const std::string_view why = obstacle(line); !why.empty() && !linksForRanks(request, line))
+  if (const std::string why = obstacle(line); !why.empty() && !linksForRanks(request, line))
     return linkSequential(line, plainArguments, why);
   OwnObjects own(line);
   const auto finish = [&] {
-    if (const std::string_view why = obstacle(line); !why.empty()) throw GiveUp(std::string(why));
+    if (const std::string why = obstacle(line); !why.empty()) throw GiveUp(why);
     return relink(request, own.line(), line.outputFor());
   };
   return dropIn(request, line, plainArguments, {[&] { own.compile(); }, finish});

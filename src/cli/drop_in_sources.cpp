@@ -41,7 +41,7 @@ int linkSources(const Request& request, const CompilerLine& line, const Words& p
     Rewritten rewritten = forAllSources(findings.rewritten, line);
     if (linksForRanks(request, line)) rewritten.linkAs(request.options);
     if (!rewritten.changesAnything() && !rewritten.usesMpi) return;
-    if (const std::string_view why = obstacle(line); !why.empty()) throw GiveUp(std::string(why));
+    if (const std::string why = obstacle(line); !why.empty()) throw GiveUp(why);
     build.emplace(line, line.sources(), rewritten, BuildHints{.mayRunPipelines = findings.mayRunPipelines});
   };
   const auto finish = [&] {

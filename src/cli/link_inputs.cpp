@@ -3,6 +3,7 @@
 #include "cli/compiler.h"
 
 #include <fmt/format.h>
+#include <llvm/BinaryFormat/Magic.h>
 #include <llvm/Object/Archive.h>
 
 #include <algorithm>
@@ -110,6 +111,11 @@ void LinkInputs::askLinker() {
   const std::set<std::size_t> linked = objectsInMap(readFile(map));
   for (std::size_t i = 0; i < objects_.size(); ++i)
     objects_[i].isLinked = !objects_[i].isMember || linked.contains(i);
+  // LLD's map does not name the members that are bitcode.
+  for (const auto& [path, file] : files_)
+    for (const Member& member : file.members)
+      if (llvm::identify_magic(member.bytes) == llvm::file_magic::bitcode)
+        objects_[member.object].isLinked = true;
 }
 
 // A copy holds only the members that are linked, so new code cannot bring in one that was not analysed.

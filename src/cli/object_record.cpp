@@ -17,6 +17,9 @@ namespace {
 constexpr std::string_view ending = "heddle record 1\n";
 constexpr std::size_t lengthDigits = 8;
 
+/// Ends the digest of an input that may hold `__DATE__` or `__TIME__`.
+constexpr std::string_view datedMark = "+date";
+
 enum class Tag : char {
   Compiler = 'c',
   Directory = 'd',
@@ -68,7 +71,9 @@ std::string fileDigestOf(const frontend::Source& source) {
   const fs::path file = source.directory / source.path;
   std::error_code ignored;
   try {
-    return fs::is_regular_file(file, ignored) ? digestOf({readFile(file)}) : "";
+    return fs::is_regular_file(file, ignored) && fs::exists(source.directory / ".", ignored)
+               ? digestOf({readFile(file)})
+               : "";
   } catch (const InputError&) {
     return "";
   }
@@ -106,12 +111,16 @@ Words inputDigestsOf(const std::vector<frontend::Source>& sources) {
   for (std::size_t k = 0; k < commands.size(); ++k) {
     const std::string text = readFile(commands[k].output);
     if (statuses[k] == 0 && !contains(text, ".incbin") && !contains(text, ".include \\\""))
-      digests[inC[k]] = digestOf({text});
+      digests[inC[k]] =
+          digestOf({text}) +
+          std::string(contains(text, "Jan  1 1970") || contains(text, "00:00:00") ? datedMark : "");
   }
   return digests;
 }
 
 } // namespace
+
+bool ObjectRecord::isDated() const { return inputDigest.ends_with(datedMark); }
 
 std::vector<std::optional<ObjectRecord>> describeSources(const std::vector<frontend::Source>& sources) {
   const Words digests = inputDigestsOf(sources);

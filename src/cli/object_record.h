@@ -20,6 +20,9 @@ struct ObjectRecord {
   std::string fileDigest;  ///< Of the source file.
   std::string inputDigest; ///< Of all that the compiler reads: headers and predefined macros too.
   std::string textDigest;  ///< Of the text that heddle compiled in the source's place; empty if none.
+
+  /// Whether it may compile to something else at another time.
+  bool isDated() const;
 };
 
 /// The records of sources as they are now. One that the preprocessor rejects gets none, and neither does one

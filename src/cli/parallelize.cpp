@@ -14,6 +14,7 @@ int parallelize(const Request& request) {
   if (request.board && request.options.backend != search::Backend::Threads)
     throw UsageError("--board needs --emit=threads");
   Project project = loadProject(request);
+  project.job.runsOnBoard = request.board.has_value();
   if (request.board) project.job.isPartial = true; // The board may use the program's names.
   if (request.options.backend == search::Backend::OpenMp) project.job.text = Job::Text::Plain;
   const Translation translation = translateAndRemark(project, request);

@@ -48,7 +48,7 @@ Project loadProject(const Request& request, const Words& extraFlags) {
   const Words target = CompilerLine(sources.front().flags).targetFlags();
   for (Source& source : sources) {
     source.flags += given.wordsOf(Role::Flag);
-    source.mayBeInterposed = given.allowsInterposing();
+    given.noteInterposing(source);
     if (!CompilerLine(source.flags).has({"-O*"})) source.flags.insert(source.flags.begin(), "-O2");
   }
   std::shared_ptr<FortranSources> fortran;

@@ -1,6 +1,7 @@
 #include "cli/stages.h"
 
 #include "cli/compiler.h"
+#include "cli/link_hazards.h"
 #include "cli/status.h"
 #include "emit/emit.h"
 #include "ir/fortran.h"
@@ -56,6 +57,12 @@ Translation runStages(const Job& job) {
   const search::Options options = optionsFor(job, program);
   if (!program.units.empty())
     result.outcome = job.rewrite ? job.rewrite(program) : search::parallelize(program, options);
+  const bool needsLibrary =
+      result.outcome.patch.usesRuntime && !result.outcome.plan.sections.empty() && !job.runsOnBoard;
+  if (const std::optional<Clash> clash = clashIn(program); clash && needsLibrary) {
+    result.untouched.push_back({clash->file, clash->message() + "; so are the other files"});
+    result.outcome = {};
+  }
   result.rewritten = emitChanges(job, parsed, result.outcome.patch);
   result.rewritten.linkAs(options);
   result.rewritten.maySpreadData = result.rewritten.usesRuntime && !program.isPartial &&

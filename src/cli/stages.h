@@ -23,6 +23,7 @@ struct Job {
   Text text = Text::Located;
   /// The plan also serves other objects, so its sections for functions that are not here are dropped.
   bool sharesPlan = false;
+  bool runsOnBoard = false; ///< Then the runtime takes next to nothing from the C library.
   std::function<search::Outcome(ir::Program&)> rewrite; ///< In place of parallelizing, if it is set.
 };
 

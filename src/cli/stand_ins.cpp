@@ -56,6 +56,8 @@ std::vector<Words> placeStandIns(const std::vector<frontend::Source>& sources, c
     fs::path directory = fs::canonical(fs::absolute(sources[i].directory / sources[i].path).parent_path());
     const fs::path standIn = root / directory.relative_path() / fmt::format("heddle_{}.c", i);
     writeFile(standIn, *rewritten.texts[i]);
+    fs::last_write_time(standIn,
+                        fs::last_write_time(sources[i].directory / sources[i].path)); // For __TIMESTAMP__.
     if (rewritten.usesRuntime) writeFile(standIn.parent_path() / runtimeHeader, runtimeHeaderText());
     arguments.push_back(argumentsFor(standIn, sources[i]));
     while (directories.insert(directory).second) directory = directory.parent_path();

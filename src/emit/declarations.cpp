@@ -29,6 +29,9 @@ std::string storageOf(const ir::Variable& variable, bool isAtFileScope, bool isI
   if (variable.isLocal() && !isAtFileScope) return variable.isRegister ? "register " : "";
   const bool isDefinition = isAtFileScope && (variable.unit || isInitialized);
   const std::string linkage = !variable.isExported ? "static " : isDefinition ? "" : "extern ";
+  // Another shared library may have been made from the same source.
+  if (variable.isExported && variable.name.starts_with("heddle_"))
+    return linkage + "__attribute__((visibility(\"hidden\"))) ";
   return linkage + (variable.storage == ir::Storage::ThreadLocal ? "__thread " : "");
 }
 

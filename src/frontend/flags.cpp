@@ -70,7 +70,8 @@ bool isUnsupported(std::string_view flag) {
   if (startsWithAny(flag, {"-fexec-charset=", "-finput-charset="}))
     return !isAny(flag.substr(flag.find('=') + 1), {"UTF-8", "utf-8", "UTF8", "utf8"});
   return startsWithAny(flag, {"-fplan9-extensions", "-funsigned-bitfields", "-fno-signed-bitfields",
-                              "-fsso-struct", "-fwide-exec-charset", "-traditional", "-fopenacc"});
+                              "-fsso-struct", "-fwide-exec-charset", "-traditional", "-fopenacc",
+                              "-finstrument-functions", "-fsanitize-coverage"});
 }
 
 /// Whether one of `on` comes after all of `off`.
@@ -105,8 +106,9 @@ Flags sortFlags(const Words& flags) {
     if (isUnsupported(flag)) sorted.unsupported = flag;
   }
   sorted.wrapsSigned = isOn(flags, {"-fwrapv", "-fno-strict-overflow"}, {"-fno-wrapv", "-fstrict-overflow"});
-  sorted.allowsInterposing = isOn(flags, {"-fPIC", "-fpic"}, {"-fno-PIC", "-fno-pic", "-fPIE", "-fpie"}) &&
-                             !isOn(flags, {"-fno-semantic-interposition"}, {"-fsemantic-interposition"});
+  const bool isPic = isOn(flags, {"-fPIC", "-fpic"}, {"-fno-PIC", "-fno-pic", "-fPIE", "-fpie"});
+  sorted.allowsInterposing = isOn((isPic ? Words{"-fsemantic-interposition"} : Words{}) + flags,
+                                  {"-fsemantic-interposition"}, {"-fno-semantic-interposition"});
   sorted.fastMath = allowsReassociation(flags);
   sorted.usesOpenMp = isOn(flags, {"-fopenmp"}, {"-fno-openmp"});
   sorted.honoursSimdPragmas = isOn(flags, {"-fopenmp-simd"}, {"-fno-openmp-simd"});

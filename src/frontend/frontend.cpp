@@ -50,7 +50,11 @@ private:
   }
 
   const ir::Unit* parseUnit(const Source& source) {
-    Flags flags = sortFlags(source.flags);
+    // The command may hold options too, which it need not be given again.
+    Flags flags = sortFlags(command_ + source.flags);
+    const Flags own = sortFlags(source.flags);
+    flags.preprocess = own.preprocess;
+    flags.probe = own.probe;
     flags.allowsInterposing &= source.mayBeInterposed;
     if (!flags.unsupported.empty()) throw Unsupported(flags.unsupported + " is not supported");
     const Compiler compiler{command_, source.directory};

@@ -98,7 +98,10 @@ std::optional<Refusal> LoopChoice::exclusion(const ir::Stmt& loop) const {
 }
 
 Candidate& LoopChoice::study(const Loop& loop, int depth, bool mayRegroup) {
-  mayRegroup &= options_.reassociateAll || loop.function->unit->fastMath ||
+  // A sum in a callee follows the flags of the callee's own file.
+  const auto isExact = [](const ir::Function& callee) { return !callee.unit->fastMath; };
+  mayRegroup &= options_.reassociateAll ||
+                (loop.function->unit->fastMath && !facts_.effects.reaches(*loop.stmt, isExact)) ||
                 matches(options_.reassociate, loop.stmt->location);
   const auto [entry, isNew] = candidates_.try_emplace({loop.stmt, mayRegroup});
   Candidate& candidate = entry->second;

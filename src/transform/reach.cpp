@@ -98,7 +98,10 @@ const ir::Expr* Reach::addressOf(const ir::Variable& variable) {
   const bool isElsewhere = home != loop_.function->unit;
   const ir::Variable*& constant = edits_.addresses[{&variable, isElsewhere}];
   if (!constant) {
-    const std::string suffix = isElsewhere ? fmt::format("_{:08x}", fingerprint(home->file->text)) : "";
+    // One text may be compiled several times, with macros that rename its functions.
+    std::string identity = home->file->text;
+    for (const ir::Function* function : home->functions) identity += function->name;
+    const std::string suffix = isElsewhere ? fmt::format("_{:08x}", fingerprint(identity)) : "";
     ir::Variable& made = build_.variable(edits_.freshName("heddle_address_of_" + variable.name + suffix),
                                          build_.asConst(build_.voidPointer()), ir::Storage::Static);
     made.unit = home;
