@@ -44,12 +44,13 @@ Step runtimeStep(const fs::path& directory, const Words& flags, bool isForMpi) {
   return {compilerCommand({.flags = flags}, {source}), directory / runtimeObject, digestOf(identity)};
 }
 
-void compile(std::vector<Step> steps) {
+void compile(std::vector<Step> steps, const BuildHints& hints) {
   std::erase_if(steps,
                 [](const Step& step) { return !step.key.empty() && fetchObject(step.key, step.object); });
   std::vector<Command> commands;
   for (const Step& step : steps) commands.emplace_back(step.command).words += {"-w", "-c", "-o", step.object};
   runCompilers(commands);
+  hints.checkInputs();
   for (const Step& step : steps)
     if (!step.key.empty()) keepObject(step.key, step.object);
 }
@@ -91,7 +92,7 @@ Build::Build(const CompilerLine& line, const std::vector<frontend::Source>& sour
                           Words{sources[i].directory, hints.inputDigests[i], rewritten.texts[i].value_or(""),
                                 std::string(runtimeHeaderText())});
   }
-  compile(steps);
+  compile(steps, hints);
 }
 
 Words Build::argumentsWithObjects() const {

@@ -16,6 +16,8 @@ struct BuildHints {
   /// For the first sources, a digest of all that the compiler reads, or nothing. With one, the object is
   /// cached.
   Words inputDigests;
+  /// Throws if the digests no longer hold. It is called before anything goes into the cache.
+  std::function<void()> checkInputs = [] {};
 };
 
 class Build {

@@ -81,6 +81,7 @@ private:
   bool record(std::size_t source, const fs::path& object) const {
     std::optional<ObjectRecord> record = records_[source];
     if (!record || !findings_.isRead[source]) return false;
+    record->source.isAgreed = true;
     record->options = optionsToRecord(request_);
     record->textDigest = textDigestOf(findings_.rewritten.texts[source]);
     return attachRecord(object, *record);

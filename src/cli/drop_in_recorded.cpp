@@ -38,6 +38,7 @@ struct Choice {
   std::vector<std::size_t> objects;
   std::vector<ObjectRecord> records;
   std::string remarks; ///< On the others.
+  Watch watch;
 
   void add(std::size_t object, const ObjectRecord& record) {
     objects.push_back(object);
@@ -65,7 +66,7 @@ Choice choose(const LinkInputs& inputs, const CompilerLine& line,
     else
       candidates.add(i, *record);
   }
-  const std::vector<bool> isCurrent = areCurrent(candidates.records);
+  const std::vector<bool> isCurrent = areCurrent(candidates.records, chosen.watch);
   for (std::size_t k = 0; k < isCurrent.size(); ++k)
     if (isCurrent[k])
       chosen.add(candidates.objects[k], candidates.records[k]);
@@ -83,7 +84,9 @@ public:
     std::vector<Source> changed;
     Rewritten ofChanged = rewritten;
     ofChanged.texts.clear();
-    BuildHints hints;
+    BuildHints hints{.checkInputs = [&] {
+      if (choice.watch.isDisturbed()) throw GiveUp("a source changed during the link");
+    }};
     for (std::size_t i = 0; i < sources.size(); ++i) {
       const ObjectRecord& record = choice.records[i];
       // What was analysed of Fortran is C that was tidied for this whole program.
@@ -144,8 +147,6 @@ std::string relink(const Request& request, const CompilerLine& line, const fs::p
   }
   if (const Recompiled recompiled(line, choice, job.sources, findings.rewritten); recompiled.build()) {
     const fs::path program = recompiled.build()->link(recompiled.lineFor(inputs).wordsOfLink());
-    if (std::ranges::count(areCurrent(choice.records), false) > 0)
-      throw GiveUp("a source changed during the link");
     replaceOutput(program, output);
   }
   return (request.report ? choice.remarks : "") + findings.remarks + findings.rounding;

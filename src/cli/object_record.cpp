@@ -25,6 +25,7 @@ enum class Tag : char {
   Directory = 'd',
   Path = 'p',
   Flag = 'f',
+  Agreed = 'a',
   Option = 'o',
   FileDigest = 'F',
   InputDigest = 'I',
@@ -40,6 +41,7 @@ std::string fieldsOf(const ObjectRecord& record) {
   add(Tag::Directory, {record.source.directory});
   add(Tag::Path, {record.source.path});
   add(Tag::Flag, record.source.flags);
+  if (record.source.isAgreed) add(Tag::Agreed, {""});
   add(Tag::Option, record.options);
   add(Tag::FileDigest, {record.fileDigest});
   add(Tag::InputDigest, {record.inputDigest});
@@ -57,6 +59,7 @@ ObjectRecord readFields(llvm::StringRef fields) {
     case Tag::Directory: record.source.directory = text; break;
     case Tag::Path: record.source.path = text; break;
     case Tag::Flag: record.source.flags.push_back(text); break;
+    case Tag::Agreed: record.source.isAgreed = true; break;
     case Tag::Option: record.options.push_back(text); break;
     case Tag::FileDigest: record.fileDigest = text; break;
     case Tag::InputDigest: record.inputDigest = text; break;
@@ -90,12 +93,13 @@ std::string fortranDigestOf(const frontend::Source& source) {
 }
 
 /// Empty for a source that is to have no record. `__DATE__` is held still, and `-g` would name the directory.
-Words inputDigestsOf(const std::vector<frontend::Source>& sources) {
+Words inputDigestsOf(const std::vector<frontend::Source>& sources, Watch& watch) {
   const TempDirectory scratch;
   Words digests(sources.size());
   std::vector<std::size_t> inC;
   std::vector<Command> commands;
   for (std::size_t i = 0; i < sources.size(); ++i) {
+    watch.add(sources[i].directory / sources[i].path);
     if (hasFortranSuffix(sources[i].path)) {
       digests[i] = fortranDigestOf(sources[i]);
       continue;
@@ -110,6 +114,7 @@ Words inputDigestsOf(const std::vector<frontend::Source>& sources) {
   const std::vector<int> statuses = runAll(commands);
   for (std::size_t k = 0; k < commands.size(); ++k) {
     const std::string text = readFile(commands[k].output);
+    watch.addNamedIn(text, commands[k].directory);
     if (statuses[k] == 0 && !contains(text, ".incbin") && !contains(text, ".include \\\""))
       digests[inC[k]] =
           digestOf({text}) +
@@ -123,7 +128,8 @@ Words inputDigestsOf(const std::vector<frontend::Source>& sources) {
 bool ObjectRecord::isDated() const { return inputDigest.ends_with(datedMark); }
 
 std::vector<std::optional<ObjectRecord>> describeSources(const std::vector<frontend::Source>& sources) {
-  const Words digests = inputDigestsOf(sources);
+  Watch unused;
+  const Words digests = inputDigestsOf(sources, unused);
   std::vector<std::optional<ObjectRecord>> records(sources.size());
   for (std::size_t i = 0; i < sources.size(); ++i)
     if (!digests[i].empty())
@@ -134,7 +140,7 @@ std::vector<std::optional<ObjectRecord>> describeSources(const std::vector<front
   return records;
 }
 
-std::vector<bool> areCurrent(const std::vector<ObjectRecord>& records) {
+std::vector<bool> areCurrent(const std::vector<ObjectRecord>& records, Watch& watch) {
   std::vector<std::size_t> untouched;
   std::vector<frontend::Source> sources;
   for (std::size_t i = 0; i < records.size(); ++i)
@@ -143,7 +149,7 @@ std::vector<bool> areCurrent(const std::vector<ObjectRecord>& records) {
       untouched.push_back(i);
       sources.push_back(records[i].source);
     }
-  const Words digests = inputDigestsOf(sources);
+  const Words digests = inputDigestsOf(sources, watch);
   std::vector<bool> current(records.size());
   for (std::size_t k = 0; k < untouched.size(); ++k)
     current[untouched[k]] = !digests[k].empty() && digests[k] == records[untouched[k]].inputDigest;

@@ -5,6 +5,7 @@
 // no longer what the source compiles to.
 #pragma once
 
+#include "cli/watch.h"
 #include "frontend/frontend.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -29,8 +30,9 @@ struct ObjectRecord {
 /// whose assembly reads other files.
 std::vector<std::optional<ObjectRecord>> describeSources(const std::vector<frontend::Source>& sources);
 
-/// For each record, whether its source would still compile to the same object.
-std::vector<bool> areCurrent(const std::vector<ObjectRecord>& records);
+/// For each record, whether its source would still compile to the same object. `watch` is given the files
+/// on which the answer rests.
+std::vector<bool> areCurrent(const std::vector<ObjectRecord>& records, Watch& watch);
 
 /// What `ObjectRecord::textDigest` is for a rewritten text, or for none.
 std::string textDigestOf(const std::optional<std::string>& text);

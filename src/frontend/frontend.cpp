@@ -63,7 +63,8 @@ private:
     runClang(source, flags, tools, [&](const Syntax& syntax) {
       SourceMap map(syntax.sources, syntax.language, syntax.transcript, linker_);
       adopt(importBuiltins(syntax.context, map, linker_));
-      checkAgreement(map, [&] { return compiler.preprocess(source.path, flags.preprocess); });
+      if (!source.isAgreed)
+        checkAgreement(map, [&] { return compiler.preprocess(source.path, flags.preprocess); });
       unit = &importUnit(syntax.context, map, linker_, flags);
     });
     describeVectors(*unit, tools);

@@ -16,6 +16,8 @@ struct Source {
   std::filesystem::path directory; ///< What relative paths start from; empty for the working directory.
   /// It may end in a shared library. With `-fPIC`, a program can then replace the functions that it exports.
   bool mayBeInterposed = false;
+  /// Clang and the compiler are known to take the same branches of its `#if`s.
+  bool isAgreed = false;
 };
 
 struct Parsed {
