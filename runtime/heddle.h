@@ -280,11 +280,15 @@ int heddle_join_post(heddle_join*, heddle_site*, const heddle_sweep*, heddle_bod
 #define HEDDLE_BOX_COLUMNS(heddle_vectors)
 #endif
 
-/* Goes on a function with a nest's statements. It asks for the widest vectors, which inlining would undo. */
+/* Goes on a function with a nest's statements. It asks for the widest vectors, which inlining would undo.
+   GCC must not look inside from a call: version 12 may rewrite a subscript as an offset from null, and then
+   take the function to write nothing. */
 #if defined(__AVX512F__) && defined(__clang__) && __clang_major__ >= 12
 #define HEDDLE_NEST_CODE __attribute__((__noinline__, __min_vector_width__(512), __target__("tune=x86-64")))
 #elif defined(__AVX512F__) && __GNUC__ >= 8
-#define HEDDLE_NEST_CODE __attribute__((__noinline__, __target__("prefer-vector-width=512")))
+#define HEDDLE_NEST_CODE __attribute__((__noipa__, __target__("prefer-vector-width=512")))
+#elif __GNUC__ >= 8 && !defined(__clang__)
+#define HEDDLE_NEST_CODE __attribute__((__noipa__))
 #else
 #define HEDDLE_NEST_CODE __attribute__((__noinline__))
 #endif

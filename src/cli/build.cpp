@@ -85,10 +85,11 @@ Build::Build(const CompilerLine& line, const std::vector<frontend::Source>& sour
   const Words spreading =
       rewritten.maySpreadData && !sources.empty() ? spreadingFlags(sources.front()) : Words{};
   for (std::size_t i = 0; i < sources.size(); ++i) {
-    const Words openMp = usesOpenMp_ && rewritten.texts[i] ? openMpFlags(sources[i]) : Words{};
-    Step& step = steps.emplace_back(compilerCommand(sources[i], openMp + spreading + inputs[i]), object(i));
+    Words flags = usesOpenMp_ && rewritten.texts[i] ? openMpFlags(sources[i]) + spreading : spreading;
+    if (rewritten.texts[i]) flags.emplace_back(safeguardFlag);
+    Step& step = steps.emplace_back(compilerCommand(sources[i], flags + inputs[i]), object(i));
     if (i < hints.inputDigests.size() && !hints.inputDigests[i].empty())
-      step.key = digestOf(compilerCommand(sources[i], openMp + spreading).words +
+      step.key = digestOf(compilerCommand(sources[i], flags).words +
                           Words{sources[i].directory, hints.inputDigests[i], rewritten.texts[i].value_or(""),
                                 std::string(runtimeHeaderText())});
   }

@@ -10,6 +10,10 @@ namespace heddle::cli {
 /// The flags for the runtime in a program that is built with `line`.
 Words runtimeFlags(const CompilerLine& line);
 
+/// For rewritten files. Without it, GCC 12 may take a subscript that it has rewritten itself for a use of
+/// null, and drop the calls of that function. Moved code has the small functions in which that happens.
+constexpr const char* safeguardFlag = "-fno-delete-null-pointer-checks";
+
 /// What lets a build save work.
 struct BuildHints {
   bool mayRunPipelines = true;

@@ -140,6 +140,7 @@ private:
       rules.linkArguments += mpi.link;
     }
     if (rewritten().maySpreadData) rules.optionalFlags = spreadingFlags(sources().front());
+    if (rewritten().usesRuntime) rules.optionalFlags.emplace_back(safeguardFlag);
     if (rewritten().usesOpenMp) rules.linkArguments.emplace_back("-fopenmp");
     for (const fs::path& header : layout_.headers()) rules.headers.push_back(layout_.placeOf(header));
     rules.takenNames = {"Makefile"};
