@@ -115,11 +115,18 @@ int buildFromDatabase(const Request& request) {
   const Project project = loadProject(inner);
   for (const frontend::Source& source : project.job.sources)
     protectInputs(CompilerLine(given.words() + Words{source.directory / source.path}));
+  const auto deliver = [&](const Executable& program) {
+    std::error_code ignored;
+    if (!fs::exists(given.outputFor(), ignored)) writeFile(given.outputFor(), "");
+    replaceOutput(program.path(), given.outputFor());
+  };
   const Executable sequential(project);
-  const Executable parallel = buildParallel(project, translateAndRemark(project, inner).rewritten);
-  std::error_code ignored;
-  if (!fs::exists(given.outputFor(), ignored)) writeFile(given.outputFor(), "");
-  replaceOutput(parallel.path(), given.outputFor());
+  if (const std::string why = obstacle(project.line); !why.empty()) {
+    std::cerr << builtWithoutChanges(why);
+    deliver(sequential);
+  } else {
+    deliver(buildParallel(project, translateAndRemark(project, inner).rewritten));
+  }
   return status::done;
 }
 
