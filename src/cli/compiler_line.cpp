@@ -140,6 +140,12 @@ std::optional<std::string> Argument::valueOf(std::string_view option) const {
   return words[0].starts_with(option) ? std::optional(words[0].substr(option.size())) : std::nullopt;
 }
 
+std::optional<std::string> Argument::archiveName() const {
+  const std::optional<std::string> name = valueOf("-l");
+  if (!name) return std::nullopt;
+  return name->starts_with(':') ? name->substr(1) : "lib" + *name + ".a";
+}
+
 CompilerLine::CompilerLine(const Words& words) {
   const Words all = expandResponseFiles(words);
   std::string language;

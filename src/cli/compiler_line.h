@@ -30,6 +30,8 @@ struct Argument {
   bool choosesTools() const;
   /// The value, if this is `option VALUE` or `optionVALUE`.
   std::optional<std::string> valueOf(std::string_view option) const;
+  /// If this is `-l`, the file that a static link looks for.
+  std::optional<std::string> archiveName() const;
 };
 
 class CompilerLine {

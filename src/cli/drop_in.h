@@ -15,7 +15,7 @@ namespace heddle::cli {
 /// The parallel side of one command. Either step may throw anything.
 struct ParallelBuild {
   /// Runs beside the plain build.
-  std::function<void()> prepare = [] {};
+  std::function<void()> prepare;
   /// Runs once the plain build has succeeded. It replaces the outputs, and returns what to tell the user.
   std::function<std::string()> finish;
 };

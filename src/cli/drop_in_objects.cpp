@@ -33,8 +33,8 @@ public:
   /// The records are taken before the compiler starts, so an edit in between makes them out of date.
   Objects(const Request& request, const CompilerLine& line, const std::vector<Source>& originals)
       : request_(request), line_(line), sources_(line.sources(Argument::Role::CSource)),
-        records_(obstacle(line).empty() ? describeSources(originals) : decltype(records_)(originals.size())) {
-  }
+        obstacle_(obstacle(line)),
+        records_(obstacle_.empty() ? describeSources(originals) : decltype(records_)(originals.size())) {}
 
   void prepare() {
     findings_ = findApart([&] {
@@ -44,7 +44,7 @@ public:
     });
     Rewritten& rewritten = findings_.rewritten;
     if (!rewritten.changesAnything()) return;
-    if (const std::string why = obstacle(line_); !why.empty()) throw GiveUp(why);
+    if (!obstacle_.empty()) throw GiveUp(obstacle_);
     isLeftToLink_ = rewritten.usesRuntime && line_.has({"-flto", "-flto=*"});
     if (isLeftToLink_) {
       rewritten = Rewritten::unchanged(sources_.size());
@@ -90,6 +90,7 @@ private:
   const Request& request_;
   const CompilerLine& line_;
   std::vector<Source> sources_;
+  std::string obstacle_;
   std::vector<std::optional<ObjectRecord>> records_;
   Findings findings_;
   std::optional<Build> build_;

@@ -197,11 +197,11 @@ int linkSequential(const CompilerLine& line, const Words& plainArguments, std::s
 } // namespace
 
 int linkRecorded(const Request& request, const CompilerLine& line, const Words& plainArguments) {
-  if (const std::string why = obstacle(line); !why.empty() && !linksForRanks(request, line))
-    return linkSequential(line, plainArguments, why);
+  const std::string why = obstacle(line);
+  if (!why.empty() && !linksForRanks(request, line)) return linkSequential(line, plainArguments, why);
   OwnObjects own(line);
   const auto finish = [&] {
-    if (const std::string why = obstacle(line); !why.empty()) throw GiveUp(why);
+    if (!why.empty()) throw GiveUp(why);
     return relink(request, own.line(), line.outputFor());
   };
   return dropIn(request, line, plainArguments, {[&] { own.compile(); }, finish});

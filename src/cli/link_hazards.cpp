@@ -16,10 +16,9 @@ namespace {
 bool isImportedByRuntime(llvm::StringRef name) {
   static const Words imports = splitWords(
       "aligned_alloc calloc clock_gettime free fstat getenv getpid getrlimit getrusage isatty madvise malloc "
-      "mmap "
-      "munmap posix_memalign raise realloc sched_getaffinity sched_getcpu sched_setaffinity sched_yield "
-      "sigaction "
-      "sigaddset sigdelset sigemptyset sigfillset sigismember strtol syscall sysconf vsnprintf write");
+      "mmap munmap posix_memalign raise realloc sched_getaffinity sched_getcpu sched_setaffinity sched_yield "
+      "sigaction sigaddset sigdelset sigemptyset sigfillset sigismember strtol syscall sysconf vsnprintf "
+      "write");
   return llvm::is_contained(imports, name) || name.starts_with("pthread_");
 }
 
@@ -48,11 +47,9 @@ std::vector<fs::path> inputsOf(const CompilerLine& line) {
   std::vector<fs::path> files;
   for (const Argument& argument : apart.arguments()) {
     if (argument.role == Argument::Role::Object) files.emplace_back(argument.words[0]);
-    if (const auto name = argument.valueOf("-l"))
+    if (const auto name = argument.archiveName())
       for (const Argument& search : apart.arguments())
-        if (const auto directory = search.valueOf("-L"))
-          files.push_back(fs::path(*directory) /
-                          (name->starts_with(':') ? name->substr(1) : "lib" + *name + ".a"));
+        if (const auto directory = search.valueOf("-L")) files.push_back(fs::path(*directory) / *name);
   }
   std::error_code ignored;
   std::erase_if(files, [&](const fs::path& file) { return !fs::is_regular_file(file, ignored); });

@@ -63,8 +63,8 @@ LinkInputs::LinkInputs(const CompilerLine& line) : arguments_(line.withFilesApar
   for (std::size_t i = 0; i < arguments_.size(); ++i) {
     if (arguments_[i].role == Role::Object) {
       if (File* file = fileAt(arguments_[i].words[0])) file->arguments.insert(i);
-    } else if (const auto name = arguments_[i].valueOf("-l")) {
-      addSearch(i, name->starts_with(':') ? name->substr(1) : fmt::format("lib{}.a", *name));
+    } else if (const auto name = arguments_[i].archiveName()) {
+      addSearch(i, *name);
     }
   }
 }
@@ -146,14 +146,14 @@ CompilerLine LinkInputs::lineWithCopies(const Copies& copies, const fs::path& di
   for (const auto& [file, copy] : copies) {
     for (const std::size_t argument : file->arguments) words[argument] = {copy};
     for (const auto& [library, search] : file->searches) {
-      const std::string name = arguments_[library].valueOf("-l").value_or("");
+      const fs::path archive = arguments_[library].archiveName().value_or("");
+      const std::string shared = "lib" + arguments_[library].valueOf("-l").value_or("") + ".so";
       const fs::path real = fs::absolute(arguments_[search].valueOf("-L").value_or(""));
       const fs::path before = directory / fmt::format("before-{}", search);
       if (fs::create_directories(before)) words[search] = Words{"-L" + before.string()} + words[search];
-      const std::string stem = "lib" + name;
       std::error_code ignored;
-      fs::create_symlink(copy, before / (name.starts_with(':') ? name.substr(1) : stem + ".a"), ignored);
-      fs::create_symlink(real / (stem + ".so"), before / (stem + ".so"), ignored);
+      fs::create_symlink(copy, before / archive, ignored);
+      fs::create_symlink(real / shared, before / shared, ignored);
     }
   }
   Words all;
